@@ -1,0 +1,19 @@
+"""Exact least-squares regression: bytes -> reader -> terms -> sums -> solver -> statistics -> writer -> text."""
+
+from regress.errors import RegressError
+
+__version__ = "0.1.0"
+__all__ = ["Fit", "Linear", "RegressError", "fit", "linear_once"]
+
+# The command starts here too, and must not load anything slow before it can take Ctrl-C.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from regress.api import Fit, Linear, fit, linear_once
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'regress' has no attribute {name!r}")
+        from regress import api
+
+        return getattr(api, name)

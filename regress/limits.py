@@ -1,0 +1,12 @@
+"""The sizes beyond which input is refused."""
+
+LINE_BYTES = 4 << 20
+TERMS = 1_000
+DIGITS = 400
+DEGREE = 30
+NESTING = 100
+GROUPS = 1_000_000
+POINTS = 10_000_000
+# A line of sums holds a triangle of them, so it may be far longer than a row.
+SUMS_LINE_BYTES = 256 << 20
+SUM_DIGITS = 100_000

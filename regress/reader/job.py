@@ -1,0 +1,69 @@
+"""What one process does with a block: read it, with NumPy if that is loaded, and use its rows."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from regress.errors import RegressError
+from regress.reader.layout import Layout
+from regress.reader.ledger import Ledger
+from regress.reader.records import lines_of
+from regress.reader.rows import Batch, RowReader, Wanted
+from regress.vectors.column import Column
+
+if TYPE_CHECKING:
+    from regress.reader.blocks.reader import BlockReader
+    from regress.vectors.limbs import Limbs
+
+T = TypeVar("T")
+Outcome = tuple[Ledger, T] | RegressError | None
+
+
+class Job(Generic[T]):
+    def __init__(self, layout: Layout, wanted: Wanted) -> None:
+        self.rows = RowReader(layout, wanted)
+        self._blocks: BlockReader | None = None
+
+    def take(self, data: bytes, batches: Iterator[Batch[Column]], ledger: Ledger) -> T:
+        """Use the rows of one block. The ledger is complete once the batches have run out."""
+        raise NotImplementedError
+
+    def take_limbs(self, batch: "Batch[Limbs]") -> Iterator[Batch[Column]]:
+        """Use what the block reader has read, or pass it on to `take`."""
+        yield Batch(list(batch.lines), list(batch.groups), [vector.column() for vector in batch.vectors])
+
+    def finish(self) -> Any:
+        """Whatever has been kept back over all the blocks."""
+
+    def cost(self, data: bytes) -> float:
+        """The work in this block without NumPy, in cells read."""
+        lines = max(data.count(b"\n"), data.count(b"\r"))
+        return lines * self.cost_of_a_row()
+
+    def cost_of_a_row(self) -> float:
+        return 2 + len(self.rows.wanted.inputs) + self.rows.layout.width / 20
+
+    def load_numpy(self) -> None:
+        from regress.reader.blocks.reader import BlockReader
+
+        self._blocks = BlockReader(self.rows)
+
+    def run(self, data: bytes) -> Outcome[T]:
+        if self._blocks and self._blocks.accepts(data):
+            try:
+                ledger = Ledger()
+                plain, others = self._blocks.read(data, ledger)
+                return ledger, self.take(data, chain(self.take_limbs(plain) if plain else [], others), ledger)
+            except RegressError as error:
+                # The rows were not taken in order, so the row reader must say which error is the first.
+                first = self._run_rows(data)
+                return first if isinstance(first, RegressError) else error
+        return self._run_rows(data)
+
+    def _run_rows(self, data: bytes) -> Outcome[T]:
+        ledger, lines = Ledger(), lines_of(data)
+        ledger.lines = len(lines)
+        try:
+            return ledger, self.take(data, self.rows.read(enumerate(lines, 1), ledger), ledger)
+        except RegressError as error:
+            return error

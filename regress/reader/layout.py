@@ -1,0 +1,57 @@
+"""How a table is written, and which column a name means."""
+
+from typing import NamedTuple
+
+from regress.errors import UsageError, listed, quoted
+
+
+class Hints(NamedTuple):
+    """What the user has said of the layout."""
+
+    separator: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+    dates: bool = False  # dates are values too, as a table to predict from may hold nothing else
+    like: tuple[str, str | None] | None = None  # a related table's separator and decimal mark, for where this has none
+
+
+class Layout(NamedTuple):
+    separator: str
+    width: int
+    span: int  # the cells in a usual row, with the empty ones on either side
+    margin: int = 0  # the empty cells before the first column
+    decimal: str = "."
+    sure: bool = True  # whether anything shows or declares that decimal mark
+    missing: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    aliases: tuple[tuple[str, ...], ...] = ()  # other rows that might have been the header
+    header: str = ""
+    heading: tuple[str, ...] = ()  # every line above the data
+    unfit: tuple[tuple[int, str], ...] = ()  # the columns that are no default predictors, and why
+
+    def name(self, column: int) -> str:
+        return (self.names[column] if self.names else "") or f"c{column + 1}"
+
+    def describe(self, column: int) -> str:
+        return f"column {column + 1}" + (f" ({self.names[column]})" if self.names and self.names[column] else "")
+
+    def find(self, name: str) -> int | None:
+        name = name.strip()
+        for names in (self.names, *self.aliases) if name else ():
+            found = [i for i, other in enumerate(names) if other == name]
+            found = found or [i for i, other in enumerate(names) if folded(other) == folded(name)]
+            if len(found) > 1:
+                raise UsageError(f"{quoted(name)} names columns {listed([str(i + 1) for i in found])}; give its number")
+            if found:
+                return found[0]
+        return None
+
+
+def folded(name: str) -> str:
+    """A name without its case, its padding or its way of storing accents."""
+    if not name.isascii():
+        import unicodedata
+
+        name = unicodedata.normalize("NFC", name)
+    return " ".join(name.casefold().split())

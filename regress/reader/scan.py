@@ -1,0 +1,88 @@
+"""One pass over a table: each block goes to a job, on as many cores as repay it, and comes back in order."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Generic
+
+from regress.errors import RegressError
+from regress.reader.job import Job, Outcome, T
+from regress.reader.ledger import Ledger
+from regress.reader.table import Block, Table
+
+if TYPE_CHECKING:
+    from regress.reader.crew import Crew
+
+# Where the costs balance: loading NumPy against reading cells in Python, and starting workers against working alone.
+CELLS_FOR_NUMPY = 25_000
+BYTES_FOR_WORKERS = 16 << 20
+SECONDS_FOR_WORKERS = 0.02
+_MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
+
+
+class Scan(Generic[T]):
+    """Iterate for each block's result. After that, `ledger` and `kept` are complete."""
+
+    def __init__(self, table: Table, new_job: Callable[[], Job[T]], cores: int = 1) -> None:
+        self.table = table
+        self.bytes_read = 0
+        self.ledger = Ledger()
+        self.kept: list[Any] = []
+        self._new_job = new_job
+        self._job = new_job()
+        self._cores = cores
+        self._crew: Crew[T] | None = None
+        self._fast = False
+        self._seconds = 0.0
+        self._source, self._lines = "", 0
+
+    def __iter__(self) -> Iterator[T]:
+        pending: deque[tuple[Block, list[Outcome[T]]]] = deque()  # a list stays empty until its outcome is in
+        try:
+            for block, outcome in self._start_blocks():
+                pending.append((block._replace(data=b""), outcome))
+                while pending and (pending[0][1] or len(pending) > _MOST_PENDING * self._cores):
+                    yield from self._settle(*pending.popleft())
+            while pending:
+                yield from self._settle(*pending.popleft())
+            self.kept = self._crew.finish(self._job) if self._crew else [self._job.finish()]
+        finally:
+            if self._crew:
+                self._crew.stop()
+
+    def _start_blocks(self) -> Iterator[tuple[Block, list[Outcome[T]]]]:
+        try:
+            for block in self.table.blocks():
+                self.bytes_read += len(block.data)
+                yield block, self._start(block.data) if block.data else [None]
+        except RegressError as error:  # it waits its turn behind the blocks still being worked on
+            yield Block(b""), [error]
+
+    def _start(self, data: bytes) -> list[Outcome[T]]:
+        size = max(self.table.size, self.bytes_read)
+        if not self._fast and self._job.cost(data) * size / len(data) > CELLS_FOR_NUMPY:
+            self._fast = True
+            self._job.load_numpy()
+        repaid = size > BYTES_FOR_WORKERS or self._seconds > SECONDS_FOR_WORKERS
+        if self._crew is None and self._cores > 1 and self._fast and repaid:
+            from regress.reader.crew import Crew
+
+            self._crew = Crew(self._new_job, self._cores - 1)
+        if self._crew and (outcome := self._crew.offer(data)) is not None:
+            return outcome
+        started = time.perf_counter()
+        outcome = [self._job.run(data)]
+        self._seconds += time.perf_counter() - started
+        return outcome
+
+    def _settle(self, block: Block, outcome: list[Outcome[T]]) -> Iterator[T]:
+        while not outcome and self._crew:
+            self._crew.collect(patient=True)
+        if block.lines_before is not None:
+            self._source, self._lines = block.source, block.lines_before
+        if isinstance(done := outcome[0], RegressError):
+            raise done.move(self._source, self._lines)
+        if done:
+            self.ledger.add(done[0], self._source, self._lines)
+            self._lines += done[0].lines
+            yield done[1]

@@ -1,0 +1,109 @@
+"""A table in one or more sources: its layout, then its data in blocks of whole records."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from regress import limits
+from regress.errors import RegressError, listed
+from regress.reader.detect import detect
+from regress.reader.layout import Hints, Layout, folded
+from regress.reader.records import is_comment, lines_of, refuse_nul, too_long, whole_records
+from regress.reader.source import Source
+
+CHUNK_BYTES = 512 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
+_OPENING_LINES = 5_000
+
+
+class Block(NamedTuple):
+    data: bytes
+    source: str = ""
+    lines_before: int | None = None  # None where it goes on from the block before
+
+
+class Table:
+    def __init__(self, sources: list[Source], hints: Hints, chunk: int = CHUNK_BYTES) -> None:
+        self.size = sum(source.size() for source in sources)
+        self._sources = sources
+        self._hints = hints
+        self._chunk = chunk
+        self.layout: Layout | None = None  # stays None if there is no data
+        self._unread: Iterator[Block | None] | None = self._read()
+        next(self._unread, None)
+
+    def blocks(self) -> Iterator[Block]:
+        """Read the data. Only sources opened with `twice` can be read again."""
+        blocks, self._unread = self._unread or self._read(), None
+        return filter(None, blocks)
+
+    def _read(self) -> Iterator[Block | None]:
+        """Yields None, once, as soon as the layout is known."""
+        layout, heading = None, []  # a header may come in a file of its own
+        for source in self._sources:
+            chunks = source.chunks(self._chunk)
+            try:
+                opening, lines = _opening(chunks)
+                if layout:
+                    start = self._start_of_more(layout, lines)
+                elif layout := self._detect(heading, lines):
+                    self.layout, start = layout, max(0, len(layout.heading) - len(heading))
+                    yield None
+                elif len(lines) < _OPENING_LINES and not next(chunks, b""):
+                    heading = lines or heading
+                    continue
+                else:
+                    raise RegressError("no data in the opening lines")
+            except RegressError as error:
+                raise error.move(source.name, 0) from None
+            skipped = sum(map(len, opening.splitlines(keepends=True)[:start])) if start else 0
+            yield Block(b"", source.name, start)
+            for data in _cut(chain([opening[skipped:]], chunks), layout.separator):
+                yield Block(data, source.name)
+
+    def _detect(self, heading: list[str], lines: list[str]) -> Layout | None:
+        layout = detect(lines, self._hints)
+        return detect(heading + lines, self._hints) if layout and heading else layout
+
+    def _start_of_more(self, first: Layout, lines: list[str]) -> int:
+        """The lines above the data in a later file, whose columns must be the first file's."""
+        layout = detect(lines, self._hints._replace(separator=first.separator))
+        if layout and layout.names and first.names and [*map(folded, layout.names)] != [*map(folded, first.names)]:
+            theirs, ours = listed(list(layout.names)), listed(list(first.names))
+            raise RegressError(f"its columns are {theirs}, but the first file's are {ours}")
+        return len(layout.heading) if layout else 0
+
+
+def _opening(chunks: Iterator[bytes]) -> tuple[bytes, list[str]]:
+    """The first bytes, and their first whole lines: some of them data, unless there is none within reach."""
+    data = b""
+    while True:
+        data += (chunk := next(chunks, b""))
+        if len(data) < CHUNK_BYTES and chunk:
+            continue
+        raw = data.splitlines(keepends=True)[:_OPENING_LINES]
+        lines = lines_of(b"".join(raw))
+        for number, (line, text) in enumerate(zip(raw, lines), 1):
+            refuse_nul(number, text)
+            if len(line) > limits.LINE_BYTES and len(line.rstrip(b"\r\n")) > limits.LINE_BYTES:
+                raise too_long(number)
+        if not chunk:
+            return data, lines
+        lines.pop()  # it may be unfinished
+        filled = sum(bool(line) and not is_comment(line) for line in lines)
+        if filled >= 3 or len(raw) == _OPENING_LINES or len(data) > 4 * limits.LINE_BYTES:
+            return data, lines
+
+
+def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[bytes]:
+    rest = b""
+    for chunk in chunks:
+        data = rest + chunk
+        # Chunks are far shorter than the limit, so only the first record can be too long.
+        if len(data) > limits.LINE_BYTES + 2 and not whole_records(data[: limits.LINE_BYTES + 2], separator):
+            raise too_long(1)
+        end = whole_records(data, separator)
+        rest = data[end:]
+        if end:
+            yield data[:end]
+    if rest:
+        yield rest

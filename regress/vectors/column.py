@@ -1,0 +1,55 @@
+"""Exact numbers as Python integers over one denominator."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from operator import add, mul
+
+Ratio = tuple[int, int]  # a numerator and a positive denominator, not always in lowest terms
+
+
+class Column:
+    def __init__(self, values: list[int], scale: int = 1) -> None:
+        self.values = values
+        self.scale = scale
+
+    @staticmethod
+    def of(ratios: Sequence[Ratio]) -> "Column":
+        scale = math.lcm(*{denominator for _, denominator in ratios})
+        return Column([numerator * (scale // denominator) for numerator, denominator in ratios], scale)
+
+    def over(self, scale: int) -> list[int]:
+        """The numerators over a multiple of this column's denominator."""
+        factor = scale // self.scale
+        return self.values if factor == 1 else [value * factor for value in self.values]
+
+    def take(self, rows: Iterable[int]) -> "Column":
+        return Column(list(map(self.values.__getitem__, rows)), self.scale)
+
+    def floats(self) -> list[float]:
+        scale = self.scale
+        return [value / scale for value in self.values]  # int / int is correctly rounded
+
+    def __add__(self, other: "Column") -> "Column":
+        scale = math.lcm(self.scale, other.scale)
+        return Column(list(map(add, self.over(scale), other.over(scale))), scale)
+
+    def __mul__(self, other: "Column") -> "Column":
+        return Column(list(map(mul, self.values, other.values)), self.scale * other.scale)
+
+    def __neg__(self) -> "Column":
+        return Column([-value for value in self.values], self.scale)
+
+    def __abs__(self) -> "Column":
+        return Column(list(map(abs, self.values)), self.scale)
+
+    def filled(self, value: Fraction) -> "Column":
+        return Column([value.numerator] * len(self.values), value.denominator)
+
+    def call(self, function: Callable[..., float], others: Sequence["Column"]) -> "Column":
+        results = map(function, self.floats(), *(other.floats() for other in others))
+        return Column.of([result.as_integer_ratio() for result in results])
+
+    def least_sign(self) -> int:
+        least = min(self.values)
+        return (least > 0) - (least < 0)
