@@ -1,0 +1,95 @@
+"""From the blocks of a table to the sums of each group."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from regress.errors import RegressError
+from regress.reader.job import Job
+from regress.reader.ledger import Key, Ledger
+from regress.reader.rows import Batch, Wanted, refuse_many_groups
+from regress.reader.scan import Scan
+from regress.sums.triangle import Sums
+from regress.terms.model import Model, on_rows
+from regress.vectors.column import Column
+
+if TYPE_CHECKING:
+    from regress.sums.tally import Tally
+    from regress.vectors.limbs import Limbs
+
+_DIGITS_OF_A_ROUNDED_NUMBER = 15
+_ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batch take
+
+
+class Gathered(NamedTuple):
+    """All that a fit needs to know of the rows."""
+
+    model: Model
+    groups: dict[Key, Sums]
+    dropped: Counter[Key]  # with groups, the empty key counts the rows that belong to none
+    rounded: frozenset[int]  # the columns that look like doubles, printed in full
+    decimal: str | None  # None if nothing shows which mark the input has
+
+
+def add_groups(groups: dict[Key, Sums], more: Iterable[tuple[Key, Sums]]) -> None:
+    for key, sums in more:
+        groups[key] = groups[key] + sums if key in groups else sums
+    refuse_many_groups(len(groups))
+
+
+class Summing(Job[None]):
+    def __init__(self, model: Model, strict: bool) -> None:
+        super().__init__(model.layout, Wanted(model.inputs, model.keys, strict))
+        self._model = model
+        self._groups: dict[Key, Sums] = {}
+        self._tally: Tally | None = None
+        self._degree = int(sum(term.node.degree for term in model.predictors if term.node.args)) + 1
+
+    def cost_of_a_row(self) -> float:
+        return super().cost_of_a_row() + len(self._model.predictors) ** 2 / 40 + self._degree / 4
+
+    def take(self, data: bytes, batches: Iterator[Batch[Column]], ledger: Ledger) -> None:
+        for batch in batches:
+            terms, weights = on_rows(self._model.evaluate, batch)
+            if not self._model.keys:
+                self._keep([(0, Sums.of(terms, weights))])
+                continue
+            self._keep(
+                (group, Sums.of([term.take(rows) for term in terms], weights and weights.take(rows)))
+                for group, rows in batch.members().items()
+            )
+
+    def take_limbs(self, batch: "Batch[Limbs]") -> Iterator[Batch[Column]]:
+        from regress.sums.tally import Tally
+
+        self._tally = self._tally or Tally()
+        step = max(1024, _ROWS_TIMES_DEGREE // self._degree)
+        for rows in (slice(start, start + step) for start in range(0, len(batch.lines), step)):
+            part = Batch(batch.lines[rows], batch.groups[rows], [vector.take(rows) for vector in batch.vectors])
+            try:
+                terms, weights = self._model.evaluate(part.vectors)
+            except RegressError:  # doubles too far apart for limbs, or a failure whose line must be found
+                yield from super().take_limbs(part)
+            else:
+                self._keep(self._tally.add(terms, weights, part.groups if self._model.keys else None))
+
+    def finish(self) -> dict[Key, Sums]:
+        if self._tally:
+            self._keep(self._tally.drain())
+        return self._groups
+
+    def _keep(self, sums: Iterable[tuple[int, Sums]]) -> None:
+        add_groups(self._groups, ((self.rows.keys[group], each) for group, each in sums))
+
+
+def gather(scan: Scan[None], model: Model) -> Gathered:
+    for _ in scan:
+        pass
+    groups, *others = scan.kept
+    for more in others:
+        add_groups(groups, more.items())
+    ledger, empty = scan.ledger, Sums.empty(len(model.predictors) + 2)
+    add_groups(groups, ((key, empty) for key in ledger.dropped if key not in groups and (key or not model.keys)))
+    rounded = (each.column for each, most in zip(model.inputs, ledger.digits) if most >= _DIGITS_OF_A_ROUNDED_NUMBER)
+    decimal = model.layout.decimal if model.layout.sure or any(ledger.digits) else None
+    return Gathered(model, groups, ledger.dropped, frozenset(rounded), decimal)

@@ -1,0 +1,1 @@
+"""What is fitted: `parse` turns text into an `expression`, and `choose` turns the options into a `model`."""

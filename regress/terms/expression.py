@@ -1,0 +1,121 @@
+"""A term as a tree, and its value on vectors of either kind."""
+
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
+
+from regress import limits
+from regress.errors import UsageError
+from regress.reader.rows import Input
+from regress.vectors import Vector
+from regress.vectors.column import Column
+
+V = TypeVar("V", bound=Vector)
+
+FUNCTIONS = ("log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan")
+_IN_DOUBLES: dict[str, Callable[..., float]] = {
+    "/": operator.truediv,
+    "pow": math.pow,
+    **{name: getattr(math, name) for name in FUNCTIONS},
+}
+_EXACT = {"+": operator.add, "*": operator.mul, "neg": operator.neg, "abs": abs}
+_BITS_IN_A_CELL = 2 * limits.DIGITS * math.log2(10)
+
+
+class Node(NamedTuple):
+    """Build one with `cell`, `literal`, `power` or `apply`, which keep to the limits."""
+
+    op: str
+    args: tuple["Node", ...] = ()
+    formula: str = ""  # the term in column numbers; equal formulas are equal terms
+    inputs: frozenset[Input] = frozenset()
+    value: Fraction | int = 0  # of a constant, or the exponent of a whole power
+    degree: float = 1
+    depth: int = 0
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether a function rounds this term, row by row."""
+        return bool(self.inputs) and (self.op in _IN_DOUBLES or any(arg.is_rounded for arg in self.args))
+
+
+def cell(column: int, unit: str = "") -> Node:
+    """A column of numbers, or of times counted in `days` or `seconds`."""
+    name = f"c{column + 1}"
+    return Node(unit or "cell", (), f"{unit}({name})" if unit else name, frozenset([Input(column, bool(unit))]))
+
+
+def literal(text: str, value: Fraction) -> Node:
+    # A long constant makes the sums as long as a factor would, so it counts toward the degree.
+    bits = value.numerator.bit_length() + value.denominator.bit_length()
+    return Node("constant", (), text, value=value, degree=bits / _BITS_IN_A_CELL)
+
+
+def power(base: Node, exponent: Node | int) -> Node:
+    if isinstance(exponent, Node):
+        if exponent.inputs or exponent.value.denominator > 1 or exponent.value < 1:
+            return apply("pow", base, exponent)
+        exponent = int(exponent.value)
+    if exponent == 1:
+        return base
+    return _checked("^", (base,), f"({base.formula}^{exponent})", base.degree * min(exponent, 10**9), exponent)
+
+
+def apply(op: str, *args: Node) -> Node:
+    formulas, degrees = [arg.formula for arg in args], [arg.degree for arg in args]
+    if len(args) == 2:
+        formula = f"({formulas[0]}{'^' if op == 'pow' else op}{formulas[1]})"
+    else:
+        formula = f"(-{formulas[0]})" if op == "neg" else f"{op}({formulas[0]})"
+    return _checked(op, args, formula, sum(degrees) if op == "*" else 1 if op in _IN_DOUBLES else max(degrees))
+
+
+def _checked(op: str, args: tuple[Node, ...], formula: str, degree: float, exponent: int = 0) -> Node:
+    if degree >= limits.DEGREE + 1:
+        raise UsageError(f"its degree is beyond the limit of {limits.DEGREE}")
+    depth = 1 + max(arg.depth for arg in args)
+    if depth > limits.NESTING:
+        raise UsageError(f"it is nested beyond the limit of {limits.NESTING} levels")
+    node = Node(op, args, formula, frozenset().union(*(arg.inputs for arg in args)), exponent, degree, depth)
+    if node.inputs:
+        return node
+    try:
+        folded = Evaluator({Input(0): Column([0])}).value(node)
+    except (ArithmeticError, ValueError):
+        raise UsageError(f"{formula} has no value") from None
+    return literal(formula, Fraction(folded.values[0], folded.scale))._replace(depth=depth)
+
+
+class Evaluator(dict[str, V]):
+    """The values of terms on one batch of rows, each worked out once. Raises whatever `math` raises."""
+
+    def __init__(self, inputs: dict[Input, V]) -> None:
+        self._inputs = inputs
+        self.any = next(iter(inputs.values()))
+
+    def value(self, node: Node) -> V:
+        if node.formula not in self:
+            self[node.formula] = self._compute(node)
+        return self[node.formula]
+
+    def _compute(self, node: Node) -> V:
+        if node.op == "constant":
+            return self.any.filled(Fraction(node.value))
+        if not node.args:
+            vector = self._inputs[next(iter(node.inputs))]
+            return vector * vector.filled(Fraction(1, 86400)) if node.op == "days" else vector
+        if node.op == "^":
+            return self._power(node.args[0], int(node.value))
+        first, *others = map(self.value, node.args)
+        if node.op in _IN_DOUBLES:
+            return first.call(_IN_DOUBLES[node.op], others)
+        return _EXACT[node.op](first, *others)  # type: ignore[operator, no-any-return]
+
+    def _power(self, base: Node, exponent: int) -> V:
+        if exponent == 1:
+            return self.value(base)
+        if (formula := f"({base.formula}^{exponent})") not in self:
+            self[formula] = self._power(base, exponent // 2) * self._power(base, (exponent + 1) // 2)
+        return self[formula]
