@@ -1,0 +1,26 @@
+"""The `regress` process."""
+
+import gc
+import os
+import signal
+
+
+def main() -> None:
+    # Ctrl-C ends it as it ends cat: workers leave when their pipes close, and temporary files have no names.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Processes share the work here, and BLAS's own threads would only get in their way.
+    for library in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[library] = "1"
+    # Reading makes no cycles, so looking for them as often as usual is a tenth of a short run wasted.
+    gc.set_threshold(200_000, 100)
+
+    from regress.cli.command import execute
+
+    status = execute()
+    gc.freeze()
+    raise SystemExit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Predicted values as cells: beside the points of `--at`, or added to the rows of a table."""
+
+from collections.abc import Iterator
+
+from regress.reader import cells
+from regress.reader.job import Job
+from regress.reader.layout import Layout
+from regress.reader.ledger import Key, Ledger, Remark
+from regress.reader.records import BLANKS, encode, lines_of, split, without_remark
+from regress.reader.rows import Batch, Wanted
+from regress.statistics.inference import Inference
+from regress.statistics.prediction import Points, Predictor
+from regress.terms.model import on_rows
+from regress.vectors.column import Column
+from regress.writer.style import Style
+
+
+def predicted(predictor: Predictor, result: Inference | None, points: Points, style: Style) -> list[str]:
+    """For each point, the cells that `predictor.names` names, joined."""
+    if result is None:
+        return [style.line([], [None] * len(predictor.names))[:-1]] * len(points.terms[0].values)
+    values = predictor.values(result, points)
+    columns = [style.numbers(column) for column in values]
+    columns += [[*map(style.number, side)] for side in zip(*predictor.bounds(result, points, values[0]))]
+    return [*map(style.separator.join, zip(*map(style.cells, columns)))]
+
+
+class Appending(Job[bytes]):
+    """Each row as it came, with its predictions. With `rewrite`, its cells are put in the output's style."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        wanted: Wanted,
+        predictor: Predictor,
+        results: dict[Key, Inference],
+        style: Style,
+        rewrite: bool,
+    ) -> None:
+        super().__init__(layout, wanted._replace(verbatim=True))
+        self._predictor = predictor
+        self._results = results
+        self._style = style
+        self._rewrite = rewrite
+        self._border = layout.separator * (layout.separator in "|│" and layout.margin > 0 and not rewrite)
+
+    def header(self, *, always: bool) -> str:
+        layout = self.rows.layout
+        if layout.header and not self._rewrite:
+            added = self._style.line(self._predictor.names)[:-1]
+            return f"{self._trimmed(layout.header, None)}{self._style.separator}{added}{self._border}\n"
+        names = list(layout.names or map(layout.name, range(layout.width * always)))
+        return self._style.line(names + self._predictor.names) if names else ""
+
+    def take(self, data: bytes, batches: Iterator[Batch[Column]], ledger: Ledger) -> bytes:
+        added: dict[int, str] = {}
+        for batch in batches:
+            self._predict(batch, added, ledger)
+        layout, texts = self.rows.layout, ["", *lines_of(data)]
+        if self._rewrite or layout.span > layout.margin + layout.width:
+            for line in added.keys() - ledger.records.keys():
+                texts[line] = self._trimmed(texts[line], None)
+        nothing = self._style.line([], [None] * len(self._predictor.names))[:-1]
+        for line, (text, row) in ledger.records.items():
+            texts[line] = self._trimmed(text, row)
+            added.setdefault(line, nothing)
+        ledger.records.clear()
+        separator, end = self._style.separator, self._border + "\n"
+        return encode("".join([f"{texts[line]}{separator}{added[line]}{end}" for line in sorted(added)]))
+
+    def _predict(self, batch: Batch[Column], added: dict[int, str], ledger: Ledger) -> None:
+        points = on_rows(lambda vectors: self._predictor.points(vectors, len(batch.lines)), batch)
+        if not self.rows.wanted.keys:
+            added.update(zip(batch.lines, predicted(self._predictor, self._results[()], points, self._style)))
+            return
+        for group, rows in batch.members().items():
+            result, lines = self._results.get(self.rows.keys[group]), [batch.lines[row] for row in rows]
+            if result is None:
+                ledger.remark("unfitted", Remark(len(rows), lines[0]), strict=self.rows.wanted.strict)
+            added.update(zip(lines, predicted(self._predictor, result, points.take(rows), self._style)))
+
+    def _trimmed(self, text: str, row: list[str] | None) -> str:
+        """The record up to its last column, so that what is added comes next."""
+        layout = self.rows.layout
+        if layout.separator == BLANKS and not self._rewrite:
+            return without_remark(text)
+        row, end = row or split(text, layout.separator), layout.margin + layout.width
+        if not self._rewrite:
+            return text.rsplit(layout.separator, max(0, len(row) - end))[0]
+        if layout.decimal == ",":
+            row = [cell.replace(".", "").replace(",", ".") if cells.spelling(cell, ",") else cell for cell in row]
+        return self._style.line(row[layout.margin : end])[:-1]
