@@ -1,0 +1,133 @@
+"""Sums of products of limbs, kept in NumPy until the end."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from regress.sums.triangle import Sums
+from regress.vectors.limbs import BITS, NARROW, Ints, Limbs
+
+_LOW_BITS = 32
+# Fewer than twice this many products of narrow parts come between carries, and that many fit in an int64.
+_PRODUCTS = (1 << 62) // NARROW**2 - 1
+_ENTRIES_AT_ONCE = 1 << 16
+
+
+class Tally:
+    """Slot `pair * places + k` holds, for each group, the products that count 2**(BITS * k) times in that pair's sum."""
+
+    def __init__(self) -> None:
+        self._scales: list[int] = []  # of the terms, then of the weights
+        self._places = 0
+        self._clear(0)
+
+    def _clear(self, slots: int) -> None:
+        # A slot's value is high * 2**_LOW_BITS + low. The last slot takes the products that nothing needs.
+        self._low, self._high = np.zeros((2, slots + 1, 0), np.int64)
+        self._seen, self._counted, self._recent = np.zeros((3, 0), np.int64)
+
+    def add(self, terms: list[Limbs], weights: Limbs | None, groups: Sequence[int] | None) -> list[tuple[int, Sums]]:
+        """Add rows. Where they need finer scales or more places than those before, the sums so far are handed back."""
+        scales = [term.scale for term in terms] + [weights.scale if weights else 1]
+        scales = list(map(math.lcm, scales, self._scales or scales))
+        left = right = [term.over(scale).narrow() for term, scale in zip(terms, scales)]
+        if weights:
+            weights = weights.over(scales[-1]).narrow()
+            left = [(term * weights).narrow() for term in right]
+        shape = tuple(len(term.parts) for term in left), tuple(len(term.parts) for term in right)
+        places, earlier = max(self._places, max(shape[0]) + max(shape[1]) - 1), []
+        if (scales, places) != (self._scales, self._places):
+            earlier, self._scales, self._places = self.drain(), scales, places
+            self._clear(len(terms) * (len(terms) + 1) // 2 * places)
+        ids = None if groups is None else np.asarray(groups)
+        self._count(ids, terms[0].length, weights)
+        slots, step = _slots(*shape, places), _PRODUCTS // max(shape[1])
+        step = -(-terms[0].length // -(-terms[0].length // step))  # equal steps
+        for rows in (slice(start, min(start + step, terms[0].length)) for start in range(0, terms[0].length, step)):
+            if ids is None:
+                np.add.at(self._low[:, 0], slots.ravel(), _gram(left, right, rows).ravel())
+                self._recent += step
+            else:
+                self._scatter(_parts(left, rows), _parts(right, rows), slots, ids[rows])
+            if self._recent[0 if ids is None else ids[rows]].max() * max(shape[1]) >= _PRODUCTS:
+                self._carry()
+        return earlier
+
+    def _count(self, ids: Ints | None, length: int, weights: Limbs | None) -> None:
+        if (lacking := (1 if ids is None else int(ids.max()) + 1) - len(self._seen)) > 0:
+            more = (0, max(lacking, len(self._seen) // 2))
+            self._low, self._high = (np.pad(each, ((0, 0), more)) for each in (self._low, self._high))
+            self._seen, self._counted, self._recent = np.pad([self._seen, self._counted, self._recent], ((0, 0), more))
+        if ids is None:
+            self._seen += 1
+            self._counted += np.count_nonzero(weights.signs()) if weights else length
+        else:
+            self._seen[ids] = 1
+            np.add.at(self._counted, ids, weights.signs() if weights else 1)
+
+    def _scatter(self, left: list[Ints], right: list[Ints], slots: Ints, ids: Ints) -> None:
+        for a, row in zip(left, slots.tolist()):
+            for b, slot in zip(right, row):
+                if slot < len(self._low) - 1:
+                    np.add.at(self._low[slot], ids, a * b)
+        np.add.at(self._recent, ids, 1)
+
+    def _carry(self) -> None:
+        self._high += self._low >> _LOW_BITS
+        self._low &= (1 << _LOW_BITS) - 1
+        self._recent[:] = 0
+
+    def drain(self) -> list[tuple[int, Sums]]:
+        """The sums of each group that has had rows."""
+        groups = np.flatnonzero(self._seen)
+        totals: Any = 0
+        for place in reversed(range(self._places)):
+            low, high = (each[place : -1 : self._places, groups] for each in (self._low, self._high))
+            totals = (totals << BITS) + low.astype(object) + ((high.astype(object) << _LOW_BITS) if high.any() else 0)
+        if not len(groups):
+            return []
+        unit, scales = self._scales[-1], tuple(self._scales[:-1])
+        rows = zip(groups.tolist(), self._counted[groups].tolist(), totals.T.tolist())
+        return [(group, Sums(n, unit, scales, row)) for group, n, row in rows]
+
+
+@functools.lru_cache(4)
+def _slots(left: tuple[int, ...], right: tuple[int, ...], places: int) -> Ints:
+    """The slot for each left part times each right part, given how many parts each term has."""
+    i, j = np.repeat(range(len(left)), left)[:, None], np.repeat(range(len(right)), right)
+    a, b = (np.concatenate([np.arange(count) for count in side]) for side in (left, right))
+    return np.where(i >= j, (i * (i + 1) // 2 + j) * places + a[:, None] + b, len(left) * (len(left) + 1) // 2 * places)
+
+
+def _parts(terms: list[Limbs], rows: slice) -> list[Ints]:
+    return [part[rows] if part.ndim else part for term in terms for part in term.parts]
+
+
+def _gram(left: list[Limbs], right: list[Limbs], rows: slice) -> Ints:
+    """Each left part times each right part, summed over the rows by BLAS.
+
+    Doubles hold integers exactly up to 2**53, so a product of matrices is exact, in whatever order BLAS adds, over
+    a run of rows short enough to stay under that. The runs are then added as integers.
+    """
+    length = rows.stop - rows.start
+    exact = (1 << 53) // max(1, max(term.bound for term in left) * max(term.bound for term in right))
+    run = min(exact // 8 * 8, 512, length)
+    b = _runs(_parts(right, rows), length, run)
+    a = b[:, :-1] if left is right else _runs(_parts(left, rows), length, run)[:, :-1]
+    # Given a matrix and its transpose, NumPy calls a routine that does half the work but suits only wide ones.
+    b = (b[:, :-1] if b.shape[1] > 24 else b).transpose(0, 2, 1)
+    step = max(1, _ENTRIES_AT_ONCE // (a.shape[1] * b.shape[2]))
+    total = sum((a[i : i + step] @ b[i : i + step]).astype(np.int64).sum(axis=0) for i in range(0, len(a), step))
+    return np.asarray(total)[:, : sum(len(term.parts) for term in right)]
+
+
+def _runs(parts: list[Ints], length: int, run: int) -> Any:
+    """The parts and a spare row of zeros, as doubles, indexed by run, part and row within the run."""
+    matrix = np.empty((len(parts) + 1, -(-length // run) * run))
+    matrix[:, length:] = matrix[-1] = 0
+    for row, part in zip(matrix[:, :length], parts):
+        row[:] = part
+    return matrix.reshape(len(matrix), -1, run).transpose(1, 0, 2)

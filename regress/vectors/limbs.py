@@ -1,0 +1,172 @@
+"""Exact numbers in NumPy: long integers, split over several arrays, above one denominator."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regress.vectors.column import Column
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+BITS = 23
+NARROW = 1 << (BITS + 1)  # the bound on a part once it is carried; the top part gets the extra bit
+_ROOM = 1 << 62
+_WIDEST_DOUBLES = 256  # bits, from the largest double in a vector to the last bit of the smallest
+# IEEE 754 fixes these two to the bit. NumPy's other functions differ from math's, which define a term.
+_SAME_IN_NUMPY: dict[Callable[..., float], np.ufunc] = {operator.truediv: np.divide, math.sqrt: np.sqrt}
+
+
+class Limbs:
+    """Each number is the sum of `parts[k] << BITS * k`, over `scale`.
+
+    No part exceeds `bound` in size, and no numerator exceeds `size`. Every operation keeps both true, and carries
+    first if it could otherwise overflow. The parts of a constant are scalars.
+    """
+
+    __slots__ = ("bound", "length", "parts", "scale", "size")
+
+    def __init__(self, parts: list[Any], length: int, bound: int, size: int, scale: int = 1) -> None:
+        self.parts: list[Ints] = parts
+        self.length = length
+        self.bound = bound
+        self.size = size
+        self.scale = scale
+
+    @staticmethod
+    def of(values: Ints, bound: int) -> "Limbs":
+        return Limbs([values], len(values), bound, bound)
+
+    @staticmethod
+    def table(values: Sequence[int], scale: int = 1) -> "Limbs":
+        """From Python integers."""
+        size = max(map(abs, values))
+        if size < _ROOM:
+            return Limbs([np.array(values, np.int64)], len(values), size, size, scale)
+        *low, top = range(0, size.bit_length(), BITS)
+        parts = [[value >> shift & (1 << BITS) - 1 for value in values] for shift in low]
+        parts.append([value >> top for value in values])
+        return Limbs(list(np.array(parts, np.int64)), len(values), NARROW, size, scale)
+
+    def filled(self, value: Fraction | int) -> "Limbs":
+        one = Limbs.table([value.numerator], value.denominator)
+        return Limbs([part[0] for part in one.parts], self.length, one.bound, one.size, one.scale)
+
+    def take(self, rows: slice | Ints) -> "Limbs":
+        parts = [part[rows] for part in self.parts]
+        return Limbs(parts, len(parts[0]), self.bound, self.size, self.scale)
+
+    def over(self, scale: int) -> "Limbs":
+        """The same numbers, over a multiple of this denominator."""
+        if scale == self.scale:
+            return self
+        product = self * self.filled(scale // self.scale)
+        product.scale = scale
+        return product
+
+    def carried(self) -> "Limbs":
+        """With every part but the top in [0, 2**BITS), so that the top has the sign."""
+        parts: list[Ints] = []
+        top, above = self.parts[0], iter(self.parts[1:])
+        while len(parts) + 1 < len(self.parts) or self.size >> BITS * len(parts) >= NARROW:
+            parts.append(top & (1 << BITS) - 1)
+            top = top >> BITS
+            if (part := next(above, None)) is not None:
+                top = top + part
+        bound = max((self.size >> BITS * len(parts)) + 1, bool(parts) << BITS)
+        return Limbs([*parts, top], self.length, bound, self.size, self.scale)
+
+    def narrow(self) -> "Limbs":
+        """With no part beyond NARROW, in as few parts as a look at the values allows."""
+        if self.bound <= NARROW:
+            return self
+        if len(self.parts) > 1:
+            return self.carried()
+        size = max(int(self.parts[0].max()), -int(self.parts[0].min()))
+        return Limbs(self.parts, self.length, size, size, self.scale).carried()
+
+    def __add__(self, other: "Limbs") -> "Limbs":
+        scale = math.lcm(self.scale, other.scale)
+        a, b = self.over(scale), other.over(scale)
+        if a.bound + b.bound >= _ROOM:
+            a, b = a.narrow(), b.narrow()
+        parts = [y if x is None else x if y is None else x + y for x, y in zip_longest(a.parts, b.parts)]
+        return Limbs(parts, a.length, a.bound + b.bound, a.size + b.size, scale)
+
+    def __mul__(self, other: "Limbs") -> "Limbs":
+        a, b = self, other
+        while (bound := a.bound * b.bound * min(len(a.parts), len(b.parts))) >= _ROOM:
+            a, b = (a.narrow(), b) if a.bound > b.bound else (a, b.narrow())
+        parts: list[Any] = [None] * (len(a.parts) + len(b.parts) - 1)
+        for i, x in enumerate(a.parts):
+            for k, y in enumerate(b.parts, i):
+                parts[k] = x * y if parts[k] is None else parts[k] + x * y
+        return Limbs(parts, a.length, bound, a.size * b.size, a.scale * b.scale)
+
+    def signed(self, signs: Ints | int) -> "Limbs":
+        return Limbs([part * signs for part in self.parts], self.length, self.bound, self.size, self.scale)
+
+    def __neg__(self) -> "Limbs":
+        return self.signed(-1)
+
+    def __abs__(self) -> "Limbs":
+        return self.signed(self.signs())
+
+    def signs(self) -> Ints:
+        *low, top = self.parts if len(self.parts) == 1 else self.carried().parts
+        for part in low:
+            top = top | part  # stays negative if it was, and is zero only if all are
+        return np.sign(top)
+
+    def least_sign(self) -> int:
+        return int(self.signs().min())
+
+    def _whole(self) -> Ints:
+        """The numerators, where they are known to fit. What overflows on the way wraps around harmlessly."""
+        total = self.parts[-1]
+        for part in self.parts[-2::-1]:
+            total = (total << BITS) + part
+        return np.broadcast_to(total, self.length)
+
+    def column(self) -> Column:
+        if self.size < _ROOM:
+            return Column(self._whole().tolist(), self.scale)
+        total = np.zeros(self.length, object)
+        for part in self.parts[::-1]:
+            total = (total << BITS) + np.asarray(part).astype(object)
+        return Column(total.tolist(), self.scale)
+
+    def floats(self) -> Floats:
+        """The nearest doubles."""
+        if self.size <= 1 << 53 and self.scale < 1 << 1000 and float(self.scale) == self.scale:
+            return self._whole() / float(self.scale)  # both are doubles exactly, and division rounds correctly
+        return np.array(self.column().floats())
+
+    def call(self, function: Callable[..., float], others: Sequence["Limbs"]) -> "Limbs":
+        arguments = [each.floats() for each in (self, *others)]
+        if function in _SAME_IN_NUMPY:
+            with np.errstate(all="ignore"):
+                return _of_floats(_SAME_IN_NUMPY[function](*arguments))
+        return _of_floats(np.fromiter(map(function, *(each.data for each in arguments)), np.float64, self.length))
+
+
+def _of_floats(values: Floats) -> Limbs:
+    sizes = np.abs(values)
+    largest = float(sizes.max())
+    shift = max(0, 53 - math.frexp(sizes.min(where=sizes > 0, initial=largest))[1])
+    bits = math.frexp(largest)[1] + shift
+    if not math.isfinite(largest) or bits > _WIDEST_DOUBLES:
+        raise OverflowError
+    # Scaling by a power of two is exact, and so is taking away a double's leading bits.
+    count = max(0, bits - 2) // BITS
+    rest, parts = np.ldexp(values, shift - BITS * count), []
+    for _ in range(count):
+        parts.append(np.trunc(rest))
+        rest = (rest - parts[-1]) * (1 << BITS)
+    return Limbs([part.astype(np.int64) for part in [rest, *parts[::-1]]], len(values), NARROW, 1 << bits, 1 << shift)

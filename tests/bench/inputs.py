@@ -1,0 +1,56 @@
+"""Seeded inputs for the benchmarks. Each is 10 MB of distinct rows, repeated up to its size."""
+
+import random
+from pathlib import Path
+
+MB = 1_000_000
+
+
+def _values(rng, columns, scale):
+    xs = [rng.uniform(-scale, scale) for _ in range(columns - 1)]
+    return [*xs, sum(x * (-1) ** i for i, x in enumerate(xs)) / len(xs) ** 0.5 + scale * rng.gauss(0.1, 0.1)]
+
+
+def plain(columns, form, separator=",", scale=1000):
+    return "", lambda rng, _: separator.join(form % value for value in _values(rng, columns, scale)) + "\n"
+
+
+def grouped(groups):
+    """A key, a positive weight, three predictors (the first positive) and the response."""
+
+    def row(rng, _):
+        first, *rest = _values(rng, 4, 1000)
+        numbers = ",".join(f"{value:.4f}" for value in [abs(first) + 1, *rest])
+        return f"k{rng.randrange(groups)},{rng.uniform(0.1, 9):.2f},{numbers}\n"
+
+    return "key,w,a,b,c,y\n", row
+
+
+def export(style):
+    """As saved by a spreadsheet, or by R's write.csv or write.csv2: text, ragged decimals and 1% of cells missing."""
+    separator, missing = (";" if style == "csv2" else ","), ("" if style == "sheet" else "NA")
+
+    def row(rng, number):
+        cells = [missing if rng.random() < 0.01 else f"{round(value, 4):.12g}" for value in _values(rng, 4, 1000)]
+        cells = [cell.replace(".", ",") for cell in cells] if style == "csv2" else cells
+        label = rng.choice(["north", "south", "east end", "west"])
+        labels = [label] if style == "sheet" else [f'"{number + 1}"', f'"{label}"']
+        return separator.join(labels + cells) + "\r\n"
+
+    names = ["site", "a", "b", "c", "y"]
+    return separator.join(names if style == "sheet" else [f'"{name}"' for name in ["", *names]]) + "\r\n", row
+
+
+def write(path: Path, kind, size=0, rows=0):
+    if not path.exists():
+        (header, row), rng, lines, length = kind, random.Random(path.name), [], 0
+        while len(lines) < rows or length < min(size, 10 * MB):
+            lines.append(row(rng, len(lines)))
+            length += len(lines[-1])
+        body, unfinished = "".join(lines).encode(), path.with_suffix(".part")
+        with unfinished.open("wb") as file:
+            file.write(header.encode())
+            for _ in range(max(1, size // (10 * MB))):
+                file.write(body)
+        unfinished.rename(path)
+    return path
