@@ -89,9 +89,9 @@ def _append(
 
 def plot(run: Run, table: Table, gathered: Gathered, results: Results) -> None:
     from regress.writer.plot import draw
-    from regress.writer.sample import Sampling, merged
+    from regress.writer.sample import Sampling
 
     fits = {key: result for key, result in results if result}
-    rows = sum(result.n for result in fits.values())
-    sample = merged(run.scan(table, partial(Sampling, gathered.model, rows)))
+    used = sum(sums.n for sums in gathered.groups.values())
+    sample = [row for rows in run.scan(table, partial(Sampling, gathered.model, used)) for row in rows]
     draw(run.options.plot or "", gathered.model, fits, sample)

@@ -140,7 +140,8 @@ class Run:
             whose = f"{describe(key)}: " if key else ""
             if isinstance(fit, RegressError):
                 if not key:
-                    raise RegressError("; ".join([fit.message, *self.notes]))
+                    remedy = ["choose fewer terms with -x"] * (len(model.predictors) > 1 and not options.merge)
+                    raise RegressError("; ".join([fit.message, *remedy, *self.notes]))
                 failed, first_failure = failed + 1, first_failure or whose + fit.message
                 if failed <= _MOST_GROUPS_NAMED:
                     self._leave_out(whose + fit.message)

@@ -3,12 +3,12 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, Protocol
 
 from regress.errors import RegressError
 from regress.reader.job import Job, Outcome, T
 from regress.reader.ledger import Ledger
-from regress.reader.table import Block, Table
+from regress.reader.table import Block
 
 if TYPE_CHECKING:
     from regress.reader.crew import Crew
@@ -20,10 +20,16 @@ SECONDS_FOR_WORKERS = 0.02
 _MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
 
 
+class Blocks(Protocol):
+    size: int  # in bytes, or 0 if that is not known
+
+    def blocks(self) -> Iterator[Block]: ...
+
+
 class Scan(Generic[T]):
     """Iterate for each block's result. After that, `ledger` and `kept` are complete."""
 
-    def __init__(self, table: Table, new_job: Callable[[], Job[T]], cores: int = 1) -> None:
+    def __init__(self, table: Blocks, new_job: Callable[[], Job[T]], cores: int = 1) -> None:
         self.table = table
         self.bytes_read = 0
         self.ledger = Ledger()

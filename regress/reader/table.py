@@ -57,7 +57,8 @@ class Table:
                 raise error.move(source.name, 0) from None
             skipped = sum(map(len, opening.splitlines(keepends=True)[:start])) if start else 0
             yield Block(b"", source.name, start)
-            for data in _cut(chain([opening[skipped:]], chunks), layout.separator):
+            rest = (opening[i : i + self._chunk] for i in range(skipped, len(opening), self._chunk))
+            for data in _cut(chain(rest, chunks), layout.separator):
                 yield Block(data, source.name)
 
     def _detect(self, heading: list[str], lines: list[str]) -> Layout | None:

@@ -60,7 +60,5 @@ def _fit(sums: Sums, model: Model, suspects: Suspects | None, thorough: bool) ->
         names = ["the intercept", *(term.name for term in model.predictors)]
         others = listed([names[other] for other in sorted(found.others, key=lambda other: other == 0)])
         what = "constant" if found.others == [0] else f"a combination of {others}" if others else "always 0"
-        raise RegressError(
-            f"{names[found.term]} is {what}{', but for rounding' * found.nearly}, "
-            "so the fit is not determined; choose the predictors with -x"
-        ) from None
+        rounding = ", but for rounding" if found.nearly else ""
+        raise RegressError(f"{names[found.term]} is {what}{rounding}, so the fit is not determined") from None

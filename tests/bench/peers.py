@@ -26,7 +26,7 @@ def with_duckdb(path):
     import duckdb
 
     table = f"read_csv('{path}', header=false, columns={{'x': 'DOUBLE', 'y': 'DOUBLE'}})"
-    return duckdb.sql(f"select regr_slope(y, x), regr_intercept(y, x) from {table}").fetchone()
+    return duckdb.sql(f"select regr_slope(y, x), regr_intercept(y, x) from {table}").fetchall()[0]
 
 
 def with_loadtxt(path, separator=","):

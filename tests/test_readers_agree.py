@@ -1,0 +1,179 @@
+"""The block reader gives the row reader's sums, notes and first error, however the input is cut and shared."""
+
+import os
+import random
+import re
+from fractions import Fraction
+from functools import partial
+
+import pytest
+
+from regress.errors import RegressError
+from regress.reader import crew, scan
+from regress.reader.layout import Hints
+from regress.reader.rows import RowReader
+from regress.reader.source import Source
+from regress.reader.table import Table
+from regress.sums.gather import Summing, gather
+from regress.terms.choose import Request, choose
+
+SEEDS = int(os.environ.get("SEEDS", 250))
+
+FORMS = [
+    lambda r: str(r.randint(-999, 999)),
+    lambda r: str(r.randint(-(10**19), 10**19)),
+    lambda r: f"{r.uniform(-1000, 1000):.4f}",
+    lambda r: f"{r.uniform(-1e7, 1e7):+.9f}",
+    lambda r: f"{r.uniform(0, 99):.{r.randint(0, 6)}f}",
+    lambda r: repr(r.gauss(0, 1) * 10 ** r.randint(-6, 3)),
+    lambda r: f"{r.gauss(0, 1) * 10 ** r.randint(-4, 9):.6e}",
+    lambda r: f"{r.gauss(0, 1e-30):.18E}",
+    lambda r: f"{r.randint(0, 99)}{r.choice('eEdD')}{r.choice(['', '+', '-'])}{r.randint(0, 12):0{r.randint(1, 4)}}",
+    lambda r: r.choice(["-.5", "+3.", "007", ".25", "0", "-0.0", "99999999", "-99999999.99999999", "-999"]),
+]
+ODD_CELLS = [
+    "",
+    "NA",
+    "-",
+    ".",
+    "?",
+    "***",
+    "#N/A",
+    "1e-300",
+    "2e150",
+    "$5",
+    "(4)",
+    "12%",
+    "−3",
+    "0." + "3" * 60,
+    "-999.0",
+]
+BAD_CELLS = ["x", "1e", "e5", "--1", "1..2", "+", "1e+", "1-2", "inf", "1e999", "\0", "1e5.5", "-e1", "1\x0c2", ".e1"]
+LABELS = ["a", "b", "c", "10", "São", "NA", "e", "1.5", "Grand", "x" * 70]
+ODD_LABELS = ['"a,b;c|d\te f"', '"a ""q"" b"', '""', '5"', "#3", "Total", "sub-total", '"TOTAL"', "\ufeffb", "a#b"]
+BROKEN_LABELS = ['"a\n1,2;3\nb"', '"\n"', '"a,\n""\n# x"', '"a\r\n\r\nb,"']
+ODD_LINES = ["", "  ", "# remark", '# a,"b', "---", "```", "(3 rows)"]
+TERMS = [
+    "c{0}",
+    "c{0}*c{1}",
+    "(c{0}-0.5*c{1})",
+    "abs(c{0})^3",
+    "sin(2*pi*c{0})",
+    "c{0}/7",
+    "log(abs(c{0})+1)",
+    "sqrt(c{0}^2)",
+]
+
+
+def random_table(rng):
+    separator, ending = rng.choice(",,\t;| "), rng.choice(["\n", "\n", "\r\n", "\r"])
+    mark = "," if separator != "," and rng.random() < 0.3 else "."
+    forms = [rng.sample(FORMS, rng.choice([1, 1, 2])) for _ in range(rng.randint(2, 5))]
+    label_at, oddness = rng.choice([None, 0, 0, 1]), rng.choice([0, 0.02, 0.2])
+    faults = rng.choice([0, 0, 0, 0.004])
+    pad, quote = rng.choice([0, 0, 1, 9]), rng.choice([0, 0, 0.3, 1])
+    before, after = rng.choice([("", ""), ("", ""), ("", separator), (separator, separator)])
+
+    def row(is_clean):
+        def odd(chance=oddness):
+            return not is_clean and rng.random() < chance
+
+        cells = [rng.choice(each)(rng) for each in forms]
+        cells = [rng.choice(BAD_CELLS) if odd(faults) else rng.choice(ODD_CELLS) if odd() else cell for cell in cells]
+        cells = [cell.replace(".", mark) if cell != "." else cell for cell in cells]
+        cells = [f'"{cell}"' if rng.random() < quote or (separator == " " and not cell) else cell for cell in cells]
+        if label_at is not None:
+            cells.insert(label_at, rng.choice(ODD_LABELS + BROKEN_LABELS * (separator != " ") if odd() else LABELS))
+        if odd(oddness / 2):
+            return rng.choice([*ODD_LINES, header, separator * (len(cells) - 1), "#" + separator.join(cells)])
+        cells = [" " * rng.randint(0, pad) + cell + " " * (pad > 1 and "\n" not in cell) for cell in cells]
+        remark = " # 1 2" if separator == " " and odd() else ""
+        return before + separator.join(cells + ["7"] * odd(faults)) + after + remark
+
+    width = len(forms) + (label_at is not None)
+    header = before + separator.join(rng.choice([f"n{i}", f"n{i}", f"n{i}", str(i)]) for i in range(width)) + after
+    lines = [header, *(row(number < 12) for number in range(rng.randint(20, 250)))]
+    numeric = [i + 1 for i in range(width) if i != label_at]
+    terms = [
+        rng.choice(TERMS if rng.random() < 0.4 else TERMS[:1]).format(i, rng.choice(numeric)) for i in numeric[:-1]
+    ]
+    request = Request(
+        response=str(numeric[-1]),
+        predictors=tuple(rng.sample(terms, rng.randint(1, len(terms)))),
+        poly=rng.choice([1, 1, 3]),
+        weights=rng.choice([None, None, f"abs(c{numeric[0]})"]),
+        keys=(str(label_at + 1),) * rng.randint(0, 2) if label_at is not None else (),
+        strict=rng.random() < 0.05,
+    )
+    text = ending.join(lines) + ending * rng.randint(0, 1)
+    return text.encode(), Hints(separator, True, mark, rng.choice([(), (), ("-999",)])), request
+
+
+def outcome(path, hints, request, chunk, cores=1):
+    try:
+        table = Table([Source(str(path))], hints, chunk)
+        model, _ = choose(request, table.layout)
+        scanning = scan.Scan(table, partial(Summing, model, request.strict), cores)
+        gathered = gather(scanning, model)
+    except RegressError as error:
+        return str(error)
+    sums = {key: sums.canonical() for key, sums in gathered.groups.items()}
+    return sums, gathered.dropped, scanning.ledger.digits, scanning.ledger.notes()
+
+
+def check(seed, path, monkeypatch, cores):
+    rng = random.Random(seed)
+    data, hints, request = random_table(rng)
+    path.write_bytes(data)
+    monkeypatch.setattr(scan, "CELLS_FOR_NUMPY", 10**9)
+    expected = outcome(path, hints, request, 1 << 19)
+    assert outcome(path, hints, request, rng.randint(20, 200)) == expected
+    monkeypatch.setattr(scan, "CELLS_FOR_NUMPY", -1)
+    monkeypatch.setattr(scan, "BYTES_FOR_WORKERS", 0)
+    assert outcome(path, hints, request, rng.choice([300, 1500, 1 << 19]), cores) == expected
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_in_blocks(seed, tmp_path, monkeypatch):
+    check(seed, tmp_path / "table", monkeypatch, cores=1 if seed % 5 else 2 + seed % 3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_spawned_workers(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(crew, "START_METHOD", "spawn")
+    check(seed, tmp_path / "table", monkeypatch, cores=3)
+
+
+@pytest.mark.parametrize("value", ["16777215", "-16777215", "9" * 21, "-" + "9" * 40 + "." + "9" * 40])
+@pytest.mark.parametrize("keys", [(), ("1",)])
+def test_the_largest_parts_never_overflow(value, keys, tmp_path):
+    path, rows = tmp_path / "table", 100_000
+    path.write_text(f"k,{value},{value}\n" * rows)
+    [sums] = outcome(path, Hints(), Request("3", ("2",), keys=keys), 1 << 19)[0].values()
+    assert sums.value(2, 1) == rows * Fraction(value) ** 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{a:.4f},{b:.4f}\r\n",
+        "{a:12.3f} {b:12.3f}\n",
+        "{a!r}\t{b:.6e}\n",
+        "{a:.0f}, {b:.2f},\n",
+        '"{n}","a, b",{a:g},{gap}\n',
+        "| {a:9.2f} | {b:9.2f} |\n",
+    ],
+)
+def test_ordinary_rows_do_not_reach_the_row_reader(line, tmp_path, monkeypatch):
+    rng, path, handed = random.Random(1), tmp_path / "table", []
+    values = [(rng.uniform(-1000, 1000), rng.uniform(-9, 9)) for _ in range(30_000)]
+    lines = [line.format(a=a, b=b, n=n, gap=b if n % 99 else "NA") for n, (a, b) in enumerate(values)]
+    lines[20_000] = re.sub(r"{a.*?}", "1e-300", line).format(b=1.5, n=0, gap=1)
+    path.write_text("".join(lines), newline="")
+    read = RowReader.read
+    monkeypatch.setattr(
+        RowReader, "read", lambda self, lines, ledger: read(self, (handed.append(x) or x for x in lines), ledger)
+    )
+    [sums] = outcome(path, Hints(), Request(), 1 << 19)[0].values()
+    assert sums.n > 29_000
+    assert 1 <= len(handed) < 40
