@@ -110,7 +110,7 @@ class _Written:
     def blocks(self) -> Iterator[Block]:
         for columns, first in zip(self._batches, count(1, _ROWS_IN_A_BLOCK)):
             rows = zip(*(_texts(column, first) for column in columns))
-            yield Block(("\n".join(map("\t".join, rows)) + "\n").encode())
+            yield Block(memoryview("\n".join(map("\t".join, rows)).encode()))
 
 
 def _texts(column: Sequence[Any], first: int) -> list[str]:

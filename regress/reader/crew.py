@@ -24,7 +24,7 @@ class Crew(Generic[T]):
         self._size = size
         self._workers: dict[Any, _Worker[T]] = {}
 
-    def offer(self, data: bytes) -> list[Outcome[T]] | None:
+    def offer(self, data: memoryview) -> list[Outcome[T]] | None:
         """A list that `collect` will put the outcome in, or None if no worker can take the block now."""
         if len(data) > _SLOT_BYTES:
             return None
@@ -70,7 +70,7 @@ class _Worker(Generic[T]):
         self._memory = memoryview(shared).cast("B")
         self._given = 0
 
-    def give(self, data: bytes) -> list[Outcome[T]]:
+    def give(self, data: memoryview) -> list[Outcome[T]]:
         start = self._given % _SLOTS * _SLOT_BYTES
         self._given += 1
         self._memory[start : start + len(data)] = data
@@ -105,7 +105,7 @@ def _work(new_job: Callable[[], Job[T]], shared: Any, pipe: Connection, parents_
     job.load_numpy()
     try:
         while span := pipe.recv():
-            pipe.send(job.run(bytes(memory[span[0] : span[1]])))
+            pipe.send(job.run(memory[span[0] : span[1]]))
         pipe.send(job.finish())
     except (EOFError, OSError):
         pass

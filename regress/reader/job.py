@@ -24,7 +24,7 @@ class Job(Generic[T]):
         self.rows = RowReader(layout, wanted)
         self._blocks: BlockReader | None = None
 
-    def take(self, data: bytes, batches: Iterator[Batch[Column]], ledger: Ledger) -> T:
+    def take(self, data: memoryview, batches: Iterator[Batch[Column]], ledger: Ledger) -> T:
         """Use the rows of one block. The ledger is complete once the batches have run out."""
         raise NotImplementedError
 
@@ -35,10 +35,10 @@ class Job(Generic[T]):
     def finish(self) -> Any:
         """Whatever has been kept back over all the blocks."""
 
-    def cost(self, data: bytes) -> float:
+    def cost(self, data: memoryview) -> float:
         """The work in this block without NumPy, in cells read."""
-        lines = max(data.count(b"\n"), data.count(b"\r"))
-        return lines * self.cost_of_a_row()
+        sample = bytes(data[: 1 << 16])
+        return max(sample.count(b"\n"), sample.count(b"\r"), 1) * len(data) / len(sample) * self.cost_of_a_row()
 
     def cost_of_a_row(self) -> float:
         return 2 + len(self.rows.wanted.inputs) + self.rows.layout.width / 20
@@ -46,10 +46,10 @@ class Job(Generic[T]):
     def load_numpy(self) -> None:
         from regress.reader.blocks.reader import BlockReader
 
-        self._blocks = BlockReader(self.rows)
+        self._blocks = BlockReader(self.rows) if BlockReader.suits(self.rows) else None
 
-    def run(self, data: bytes) -> Outcome[T]:
-        if self._blocks and self._blocks.accepts(data):
+    def run(self, data: memoryview) -> Outcome[T]:
+        if self._blocks:
             try:
                 ledger = Ledger()
                 plain, others = self._blocks.read(data, ledger)
@@ -60,8 +60,8 @@ class Job(Generic[T]):
                 return first if isinstance(first, RegressError) else error
         return self._run_rows(data)
 
-    def _run_rows(self, data: bytes) -> Outcome[T]:
-        ledger, lines = Ledger(), lines_of(data)
+    def _run_rows(self, data: memoryview) -> Outcome[T]:
+        ledger, lines = Ledger(), lines_of(bytes(data))
         ledger.lines = len(lines)
         try:
             return ledger, self.take(data, self.rows.read(enumerate(lines, 1), ledger), ledger)

@@ -21,7 +21,7 @@ _RULE = r"[-=+|:_,;\s─-╿]*"
 _FRAME = r"(```|~~~)[\w ]*|sep=.|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected).*|\[\d+ rows x \d+ columns\]"
 
 
-def decode(data: bytes | bytearray) -> str:
+def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -29,7 +29,7 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def lines_of(data: bytes | bytearray) -> list[str]:
+def lines_of(data: bytes) -> list[str]:
     # Byte-order marks go from every line, as joined files have them in the middle.
     return [decode(line).removeprefix("\ufeff") for line in data.splitlines()]
 

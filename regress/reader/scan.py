@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol
 from regress.errors import RegressError
 from regress.reader.job import Job, Outcome, T
 from regress.reader.ledger import Ledger
-from regress.reader.table import Block
+from regress.reader.table import NOTHING, Block
 
 if TYPE_CHECKING:
     from regress.reader.crew import Crew
@@ -46,7 +46,7 @@ class Scan(Generic[T]):
         pending: deque[tuple[Block, list[Outcome[T]]]] = deque()  # a list stays empty until its outcome is in
         try:
             for block, outcome in self._start_blocks():
-                pending.append((block._replace(data=b""), outcome))
+                pending.append((block._replace(data=NOTHING), outcome))
                 while pending and (pending[0][1] or len(pending) > _MOST_PENDING * self._cores):
                     yield from self._settle(*pending.popleft())
             while pending:
@@ -62,9 +62,9 @@ class Scan(Generic[T]):
                 self.bytes_read += len(block.data)
                 yield block, self._start(block.data) if block.data else [None]
         except RegressError as error:  # it waits its turn behind the blocks still being worked on
-            yield Block(b""), [error]
+            yield Block(NOTHING), [error]
 
-    def _start(self, data: bytes) -> list[Outcome[T]]:
+    def _start(self, data: memoryview) -> list[Outcome[T]]:
         size = max(self.table.size, self.bytes_read)
         if not self._fast and self._job.cost(data) * size / len(data) > CELLS_FOR_NUMPY:
             self._fast = True

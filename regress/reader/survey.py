@@ -104,6 +104,8 @@ def survey(lines: list[str], hints: Hints) -> Survey:
     surveys = [Survey(lines, separator, hints) for separator in _SEPARATORS if separator in text]
     surveys = [each for each in surveys if each.span > 1]
     best = max(surveys, key=_merit, default=None)
+    if best and best.numbers and " " not in text and (best.separator == "\t" or "\t" not in text):
+        return best
     blanks = Survey(lines, BLANKS, hints)
     return blanks if not best or _blanks_win(blanks, best) else best
 

@@ -13,10 +13,13 @@ from regress.reader.source import Source
 
 CHUNK_BYTES = 512 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
 _OPENING_LINES = 5_000
+_OPENING_BYTES = 32 << 10  # doubled until it holds these rows:
+_OPENING_ROWS = 8
+NOTHING = memoryview(b"")
 
 
 class Block(NamedTuple):
-    data: bytes
+    data: memoryview
     source: str = ""
     lines_before: int | None = None  # None where it goes on from the block before
 
@@ -42,21 +45,21 @@ class Table:
         for source in self._sources:
             chunks = source.chunks(self._chunk)
             try:
-                opening, lines = _opening(chunks)
+                opening, lines, lengths, is_all = _opening(chunks)
                 if layout:
                     start = self._start_of_more(layout, lines)
                 elif layout := self._detect(heading, lines):
                     self.layout, start = layout, max(0, len(layout.heading) - len(heading))
                     yield None
-                elif len(lines) < _OPENING_LINES and not next(chunks, b""):
+                elif is_all:
                     heading = lines or heading
                     continue
                 else:
                     raise RegressError("no data in the opening lines")
             except RegressError as error:
                 raise error.move(source.name, 0) from None
-            skipped = sum(map(len, opening.splitlines(keepends=True)[:start])) if start else 0
-            yield Block(b"", source.name, start)
+            skipped = sum(lengths[:start])
+            yield Block(NOTHING, source.name, start)
             rest = (opening[i : i + self._chunk] for i in range(skipped, len(opening), self._chunk))
             for data in _cut(chain(rest, chunks), layout.separator):
                 yield Block(data, source.name)
@@ -74,28 +77,28 @@ class Table:
         return len(layout.heading) if layout else 0
 
 
-def _opening(chunks: Iterator[bytes]) -> tuple[bytes, list[str]]:
-    """The first bytes, and their first whole lines: some of them data, unless there is none within reach."""
-    data = b""
+def _opening(chunks: Iterator[bytes]) -> tuple[bytes, list[str], list[int], bool]:
+    """The bytes read; the first whole lines, with some data if any is within reach; their sizes; whether that is all."""
+    data, size = b"", _OPENING_BYTES
     while True:
-        data += (chunk := next(chunks, b""))
-        if len(data) < CHUNK_BYTES and chunk:
-            continue
-        raw = data.splitlines(keepends=True)[:_OPENING_LINES]
-        lines = lines_of(b"".join(raw))
-        for number, (line, text) in enumerate(zip(raw, lines), 1):
-            refuse_nul(number, text)
-            if len(line) > limits.LINE_BYTES and len(line.rstrip(b"\r\n")) > limits.LINE_BYTES:
-                raise too_long(number)
-        if not chunk:
-            return data, lines
-        lines.pop()  # it may be unfinished
-        filled = sum(bool(line) and not is_comment(line) for line in lines)
-        if filled >= 3 or len(raw) == _OPENING_LINES or len(data) > 4 * limits.LINE_BYTES:
-            return data, lines
+        while len(data) <= size and (chunk := next(chunks, b"")):
+            data += chunk
+        raw = data[:size].splitlines(keepends=True)
+        lines = lines_of(data[:size])[:_OPENING_LINES]
+        if b"\0" in data[:size] or size > limits.LINE_BYTES:
+            for number, (line, text) in enumerate(zip(raw, lines), 1):
+                refuse_nul(number, text)
+                if len(line.rstrip(b"\r\n")) > limits.LINE_BYTES:
+                    raise too_long(number)
+        if len(data) > size and len(lines) == len(raw):
+            lines.pop()  # it is unfinished
+        filled = sum(bool(line) and not is_comment(line) for line in lines[-200:])
+        if len(data) <= size or filled >= _OPENING_ROWS or len(raw) > _OPENING_LINES or size > 2 * limits.LINE_BYTES:
+            return data, lines, list(map(len, raw)), len(lines) == len(raw) and len(data) <= size
+        size *= 2
 
 
-def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[bytes]:
+def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[memoryview]:
     rest = b""
     for chunk in chunks:
         data = rest + chunk
@@ -105,6 +108,6 @@ def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[bytes]:
         end = whole_records(data, separator)
         rest = data[end:]
         if end:
-            yield data[:end]
+            yield memoryview(data)[:end]
     if rest:
-        yield rest
+        yield memoryview(rest)

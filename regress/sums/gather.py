@@ -48,7 +48,7 @@ class Summing(Job[None]):
     def cost_of_a_row(self) -> float:
         return super().cost_of_a_row() + len(self._model.predictors) ** 2 / 40 + self._degree / 4
 
-    def take(self, data: bytes, batches: Iterator[Batch[Column]], ledger: Ledger) -> None:
+    def take(self, data: memoryview, batches: Iterator[Batch[Column]], ledger: Ledger) -> None:
         for batch in batches:
             terms, weights = on_rows(self._model.evaluate, batch)
             if not self._model.keys:

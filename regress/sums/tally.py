@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from regress.sums.triangle import Sums
-from regress.vectors.limbs import BITS, NARROW, Ints, Limbs
+from regress.vectors.limbs import BITS, Ints, Limbs
 
 _LOW_BITS = 32
-# Fewer than twice this many products of narrow parts come between carries, and that many fit in an int64.
-_PRODUCTS = (1 << 62) // NARROW**2 - 1
+_ROOM = 1 << 61  # a slot is carried once this much may have gone into it, and takes no more than this at once
 _ENTRIES_AT_ONCE = 1 << 16
 
 
@@ -27,7 +26,7 @@ class Tally:
     def _clear(self, slots: int) -> None:
         # A slot's value is high * 2**_LOW_BITS + low. The last slot takes the products that nothing needs.
         self._low, self._high = np.zeros((2, slots + 1, 0), np.int64)
-        self._seen, self._counted, self._recent = np.zeros((3, 0), np.int64)
+        self._seen, self._counted, self._load = np.zeros((3, 0), np.int64)
 
     def add(self, terms: list[Limbs], weights: Limbs | None, groups: Sequence[int] | None) -> list[tuple[int, Sums]]:
         """Add rows. Where they need finer scales or more places than those before, the sums so far are handed back."""
@@ -44,15 +43,17 @@ class Tally:
             self._clear(len(terms) * (len(terms) + 1) // 2 * places)
         ids = None if groups is None else np.asarray(groups)
         self._count(ids, terms[0].length, weights)
-        slots, step = _slots(*shape, places), _PRODUCTS // max(shape[1])
-        step = -(-terms[0].length // -(-terms[0].length // step))  # equal steps
-        for rows in (slice(start, min(start + step, terms[0].length)) for start in range(0, terms[0].length, step)):
+        slots, length = _slots(*shape, places), terms[0].length
+        product = max(1, max(term.bound for term in left) * max(term.bound for term in right))
+        load = product * max(shape[1])  # the most that one row adds to a slot
+        step = -(-length // -(-length * load // _ROOM))
+        for rows in (slice(start, min(start + step, length)) for start in range(0, length, step)):
             if ids is None:
-                np.add.at(self._low[:, 0], slots.ravel(), _gram(left, right, rows).ravel())
-                self._recent += step
+                np.add.at(self._low[:, 0], slots.ravel(), _gram(left, right, rows, product).ravel())
             else:
                 self._scatter(_parts(left, rows), _parts(right, rows), slots, ids[rows])
-            if self._recent[0 if ids is None else ids[rows]].max() * max(shape[1]) >= _PRODUCTS:
+                np.add.at(self._load, ids[rows], load)
+            if ids is None or self._load[ids[rows]].max() >= _ROOM:
                 self._carry()
         return earlier
 
@@ -60,7 +61,7 @@ class Tally:
         if (lacking := (1 if ids is None else int(ids.max()) + 1) - len(self._seen)) > 0:
             more = (0, max(lacking, len(self._seen) // 2))
             self._low, self._high = (np.pad(each, ((0, 0), more)) for each in (self._low, self._high))
-            self._seen, self._counted, self._recent = np.pad([self._seen, self._counted, self._recent], ((0, 0), more))
+            self._seen, self._counted, self._load = np.pad([self._seen, self._counted, self._load], ((0, 0), more))
         if ids is None:
             self._seen += 1
             self._counted += np.count_nonzero(weights.signs()) if weights else length
@@ -73,12 +74,11 @@ class Tally:
             for b, slot in zip(right, row):
                 if slot < len(self._low) - 1:
                     np.add.at(self._low[slot], ids, a * b)
-        np.add.at(self._recent, ids, 1)
 
     def _carry(self) -> None:
         self._high += self._low >> _LOW_BITS
         self._low &= (1 << _LOW_BITS) - 1
-        self._recent[:] = 0
+        self._load[:] = 0
 
     def drain(self) -> list[tuple[int, Sums]]:
         """The sums of each group that has had rows."""
@@ -106,15 +106,14 @@ def _parts(terms: list[Limbs], rows: slice) -> list[Ints]:
     return [part[rows] if part.ndim else part for term in terms for part in term.parts]
 
 
-def _gram(left: list[Limbs], right: list[Limbs], rows: slice) -> Ints:
-    """Each left part times each right part, summed over the rows by BLAS.
+def _gram(left: list[Limbs], right: list[Limbs], rows: slice, product: int) -> Ints:
+    """Each left part times each right part, summed over the rows by BLAS. `product` bounds each.
 
     Doubles hold integers exactly up to 2**53, so a product of matrices is exact, in whatever order BLAS adds, over
     a run of rows short enough to stay under that. The runs are then added as integers.
     """
     length = rows.stop - rows.start
-    exact = (1 << 53) // max(1, max(term.bound for term in left) * max(term.bound for term in right))
-    run = min(exact // 8 * 8, 512, length)
+    run = min((1 << 53) // product // 8 * 8, 512, length)
     b = _runs(_parts(right, rows), length, run)
     a = b[:, :-1] if left is right else _runs(_parts(left, rows), length, run)[:, :-1]
     # Given a matrix and its transpose, NumPy calls a routine that does half the work but suits only wide ones.

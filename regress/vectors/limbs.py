@@ -58,9 +58,21 @@ class Limbs:
         one = Limbs.table([value.numerator], value.denominator)
         return Limbs([part[0] for part in one.parts], self.length, one.bound, one.size, one.scale)
 
-    def take(self, rows: slice | Ints) -> "Limbs":
-        parts = [part[rows] for part in self.parts]
+    def take(self, rows: slice | NDArray[np.integer]) -> "Limbs":
+        """Rows beyond either end stand for that end."""
+        parts = [part[rows] if isinstance(rows, slice) else part.take(rows, mode="clip") for part in self.parts]
         return Limbs(parts, len(parts[0]), self.bound, self.size, self.scale)
+
+    def split(self, length: int) -> list["Limbs"]:
+        pieces = zip(*(part.reshape(-1, length) for part in self.parts))
+        return [Limbs(list(parts), length, self.bound, self.size, self.scale) for parts in pieces]
+
+    def appended(self, digits: Ints, base: int) -> "Limbs":
+        """Times `base`, plus these digits."""
+        head = self if (self.bound + 1) * base < _ROOM else self.carried()
+        parts = [part * base for part in head.parts]
+        parts[0] += digits
+        return Limbs(parts, self.length, (head.bound + 1) * base, (head.size + 1) * base, self.scale)
 
     def over(self, scale: int) -> "Limbs":
         """The same numbers, over a multiple of this denominator."""

@@ -52,11 +52,11 @@ class Appending(Job[bytes]):
         names = list(layout.names or map(layout.name, range(layout.width * always)))
         return self._style.line(names + self._predictor.names) if names else ""
 
-    def take(self, data: bytes, batches: Iterator[Batch[Column]], ledger: Ledger) -> bytes:
+    def take(self, data: memoryview, batches: Iterator[Batch[Column]], ledger: Ledger) -> bytes:
         added: dict[int, str] = {}
         for batch in batches:
             self._predict(batch, added, ledger)
-        layout, texts = self.rows.layout, ["", *lines_of(data)]
+        layout, texts = self.rows.layout, ["", *lines_of(bytes(data))]
         if self._rewrite or layout.span > layout.margin + layout.width:
             for line in added.keys() - ledger.records.keys():
                 texts[line] = self._trimmed(texts[line], None)

@@ -21,7 +21,7 @@ class Sampling(Job[Sample]):
         super().__init__(model.layout, Wanted(model.inputs, model.keys))
         self._share = POINTS / rows
 
-    def take(self, data: bytes, batches: Iterator[Batch[Column]], ledger: Ledger) -> Sample:
+    def take(self, data: memoryview, batches: Iterator[Batch[Column]], ledger: Ledger) -> Sample:
         # Seeded by the block's own bytes, so it does not matter which process has it.
         chance, sample = random.Random(zlib.crc32(data)), []
         for batch in batches:

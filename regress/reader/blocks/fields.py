@@ -1,10 +1,11 @@
 """Where the lines and the cells of a block start and end."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from regress.reader.blocks.text import CR, LF, QUOTE, SPACE, Flags, Text
+from regress.reader.blocks.quotes import hide_quoted
+from regress.reader.blocks.text import CR, LF, QUOTE, SPACE, Flags, Text, places_of
 from regress.reader.layout import Layout
 from regress.reader.records import BLANKS, extent, lines_of
 from regress.vectors.limbs import Ints
@@ -13,121 +14,95 @@ _MOST_PADDING = 64
 
 
 class Fields:
-    """`lines` is the lines that are whole records of the usual width, each with a row in `starts` and `ends`."""
+    """`lines` is those that are whole records of the usual width. `starts` and `ends` go by column, then by these."""
 
     def __init__(self, text: Text, layout: Layout) -> None:
         self._text = text
         self._separator = layout.separator
-        self._has_quotes = b'"' in text.data
-        self._padding = [pad for pad in b" \t" if layout.separator not in (BLANKS, chr(pad)) and pad in text.data]
-        newlines = text.padded == LF
+        self._span = layout.span
         if layout.separator == BLANKS:
-            separators = text.padded <= SPACE
+            separators = text.bytes <= SPACE
         else:
-            separators = text.padded == ord(layout.separator)
-            separators |= newlines
-        doubts: list[int] = []
-        if self._has_quotes:
-            quoted, doubts = self._quoted(separators, newlines)
-            separators &= ~quoted
-        split = self._split_blanks if layout.separator == BLANKS else self._split
-        starts, ends, self.line_ends, counts = split(separators, newlines, layout.span)
-        usual = self._without(doubts, counts == layout.span)
-        if not usual.all():
-            kept = np.repeat(usual, counts)
-            starts, ends = starts[kept], ends[kept]
-        self.lines: Ints = np.flatnonzero(usual) if not usual.all() else np.arange(len(usual))
-        self.starts, self.ends = starts.reshape(-1, layout.span), ends.reshape(-1, layout.span)
-        if text.has_cr and layout.separator != BLANKS:
-            self.ends[:, -1] -= text.at(self.ends[:, -1] - 1) == CR
+            separators = text.bytes == ord(layout.separator)
+            separators |= text.newlines
+        doubts = hide_quoted(text, separators) if text.holds(QUOTE) else []
+        if layout.separator == BLANKS and text.holds(ord("#")):  # a remark may follow the data
+            doubts += np.flatnonzero(text.bytes == ord("#")).tolist()
+        (self._split_blanks if layout.separator == BLANKS else self._split)(separators, doubts)
 
-    def _split(self, separators: Flags, newlines: Flags, span: int) -> tuple[Ints, Ints, Ints, Ints]:
-        """The start and end of each cell, the end of each line, and how many cells each line has."""
-        ends = np.flatnonzero(separators)
-        starts = np.empty_like(ends)
-        starts[0] = 0
-        np.add(ends[:-1], 1, out=starts[1:])
-        line_ends = ends[span - 1 :: span].copy()
-        if len(ends) == np.count_nonzero(newlines) * span and (self._text.at(line_ends) == LF).all():
-            return starts, ends, line_ends, np.broadcast_to(span, len(line_ends))
-        last = np.flatnonzero(self._text.at(ends) == LF)
-        return starts, ends, ends[last], np.diff(last, prepend=-1)
+    def _split(self, separators: Flags, doubts: list[int]) -> None:
+        ends = places_of(separators)
+        self.line_ends: Ints = ends[self._span - 1 :: self._span].copy()
+        if doubts or not self._is_regular(ends):
+            last = np.flatnonzero(self._text.at(ends) == LF)
+            self.line_ends = ends[last]
+            ends = ends[self._choose_lines(np.diff(last, prepend=-1), doubts)]
+        self.ends: Ints = ends.reshape(-1, self._span).T.copy()
+        self.starts: Ints = np.empty_like(self.ends)
+        np.add(self.ends[:-1], 1, out=self.starts[1:])
+        self.starts[0] = self.line_starts()
+        if self._text.has_cr:
+            self.ends[-1] -= self._text.at(self.ends[-1], -1) == CR
 
-    def _split_blanks(self, blanks: Flags, newlines: Flags, span: int) -> tuple[Ints, Ints, Ints, Ints]:
+    def _split_blanks(self, blanks: Flags, doubts: list[int]) -> None:
         changes = np.empty_like(blanks)
         changes[0] = not blanks[0]
         np.not_equal(blanks[1:], blanks[:-1], out=changes[1:])
-        edges = np.flatnonzero(changes)
-        starts, ends = edges[::2], edges[1::2]
-        line_ends = ends[span - 1 :: span].copy()
+        cells = changes.nonzero()[0].reshape(-1, 2)
+        self.line_ends = cells[self._span - 1 :: self._span, 1].copy()
         if self._text.has_cr:
-            line_ends += self._text.at(line_ends) == CR
-        if len(ends) == np.count_nonzero(newlines) * span and (self._text.at(line_ends) == LF).all():
-            return starts, ends, line_ends, np.broadcast_to(span, len(line_ends))
-        line_ends = np.flatnonzero(newlines)
-        return starts, ends, line_ends, np.diff(np.searchsorted(starts, line_ends), prepend=0)
+            self.line_ends += self._text.at(self.line_ends) == CR
+        if doubts or not self._is_regular(cells):
+            self.line_ends = places_of(self._text.newlines)
+            cells = cells[self._choose_lines(np.diff(np.searchsorted(cells[:, 0], self.line_ends), prepend=0), doubts)]
+        self.starts, self.ends = cells.reshape(-1, self._span, 2).T.copy()
 
-    def _quoted(self, separators: Flags, newlines: Flags) -> tuple[Flags, list[int]]:
-        """The bytes within quotes; and places in the lines where pairing off the quotes may not be the way to tell."""
-        quotes = self._text.padded == QUOTE
-        quoted, doubts = _after_odd_count(quotes), list[int]()
-        if (quoted & newlines).any():  # start each line afresh, by closing any quote left open
-            line_ends = np.flatnonzero(newlines)
-            left_open = line_ends[np.diff(quoted[line_ends], prepend=False)]
-            closed = quotes.copy()
-            closed[left_open] = True
-            quoted, doubts = _after_odd_count(closed), left_open.tolist()
-        # A quote opens only at the start of a cell, or as the second of a doubled pair. Otherwise it is an inch mark.
-        may_open = separators | quotes
-        if SPACE in self._padding:
-            may_open[1:] |= separators[:-1] & (self._text.padded[1:] == SPACE)
-        stray = quotes[1:] & quoted[1:] & ~may_open[:-1]
-        return quoted, doubts + (np.flatnonzero(stray).tolist() if stray.any() else [])
+    def _is_regular(self, cells: Ints) -> bool:
+        """Whether `line_ends`, as guessed from the usual width, is right: then every line has that width."""
+        self.lines: Ints = np.arange(len(self.line_ends))
+        is_all = len(cells) == np.count_nonzero(self._text.newlines) * self._span
+        return is_all and bool((self._text.at(self.line_ends) == LF).all())
 
-    def _without(self, doubts: list[int], usual: Flags) -> Flags:
-        """Strike out the records that open on the lines of these places, and blank-separated lines with remarks."""
-        if self._separator == BLANKS and b"#" in self._text.data:
-            usual[np.searchsorted(self.line_ends, np.flatnonzero(self._text.bytes == ord("#")))] = False
-        done = 0
-        for line in np.unique(np.searchsorted(self.line_ends, doubts)).tolist() if doubts else []:
+    def _choose_lines(self, counts: Ints, doubts: list[int]) -> Flags | slice:
+        """Keep the lines of the usual width, less the records that open where there are doubts. Returns their cells."""
+        usual, done = counts == self._span, 0
+        for line in sorted(set(np.searchsorted(self.line_ends, doubts).tolist())):
             if line >= done:
                 done = line + extent(self.texts(range(line, len(usual))), self._separator)[0]
                 usual[line:done] = False
-        return usual
+        self.lines = np.flatnonzero(usual)
+        return slice(None) if usual.all() else np.repeat(usual, counts)
 
-    def line_bounds(self, lines: Ints) -> tuple[Ints, Ints]:
-        return (self.line_ends[lines - 1] + 1) * (lines > 0), self.line_ends[lines]
+    def line_starts(self) -> Ints:
+        starts = np.zeros_like(self.line_ends)
+        np.add(self.line_ends[:-1], 1, out=starts[1:])
+        return starts if len(self.lines) == len(starts) else starts[self.lines]
 
     def texts(self, lines: Iterable[int]) -> Iterator[str]:
-        data, ends = self._text.data, self.line_ends.data
-        return (lines_of(data[ends[line - 1] + 1 if line else 0 : ends[line] + 1])[0] for line in lines)
+        view, ends = self._text.view, self.line_ends.data
+        return (lines_of(bytes(view[ends[line - 1] + 1 if line else 0 : ends[line] + 1]))[0] for line in lines)
 
-    def bare(self, columns: Sequence[int]) -> tuple[Ints, Ints]:
-        """These columns, one after another, less their padding and quotes."""
-        starts = np.concatenate([self.starts[:, column] for column in columns])
-        ends = np.concatenate([self.ends[:, column] for column in columns])
-        if self._padding:
-            self._trim(starts, ends)
-        if self._has_quotes and (quoted := self._text.at(starts) == QUOTE).any():
-            quoted &= self._text.at(ends - 1) == QUOTE
-            starts += quoted
-            ends -= quoted
+    def raw(self, columns: list[int]) -> tuple[Ints, Ints]:
+        """The cells of these columns, which are in order, one column after another."""
+        chosen = slice(columns[0], columns[-1] + 1) if columns == [*range(columns[0], columns[-1] + 1)] else columns
+        return self.starts[chosen].ravel(), self.ends[chosen].ravel()
+
+    def bare(self, columns: list[int]) -> tuple[Ints, Ints]:
+        """The same, less their padding and quotes."""
+        starts, ends = self.raw(columns)
+        starts = self.past_padding(starts, ends, 1)
+        ends = self.past_padding(ends, starts, -1)
+        if (quoted := self._text.at(starts) == QUOTE).any():
+            quoted &= self._text.at(ends, -1) == QUOTE
+            starts, ends = starts + quoted, ends - quoted
         return starts, ends
 
-    def _trim(self, starts: Ints, ends: Ints) -> None:
-        for edge, behind, move in ((starts, 0, np.add), (ends, 1, np.subtract)):
-            for _ in range(_MOST_PADDING):
-                found = self._text.at(edge - behind if behind else edge)
-                padded = (found == self._padding[0]) | (found == self._padding[-1])
-                if not padded.any() or not (padded := padded & (starts < ends)).any():
-                    break
-                move(edge, padded, out=edge)
-
-
-def _after_odd_count(flags: Flags) -> Flags:
-    """For each place, whether an odd number of the flags up to it are set. Works on 64 places at a time."""
-    bits = np.packbits(flags, bitorder="little").view("<u8")
-    for shift in (1, 2, 4, 8, 16, 32):
-        bits ^= bits << shift
-    bits[1:] ^= -np.bitwise_xor.accumulate(bits[:-1] >> 63)
-    return np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool)
+    def past_padding(self, edges: Ints, limits: Ints, step: int) -> Ints:
+        tab = SPACE if self._separator == "\t" else ord("\t")
+        for _ in range(0 if self._separator == BLANKS else _MOST_PADDING):
+            found = self._text.at(edges, min(step, 0))
+            padded = (found == SPACE) | (found == tab)
+            if not padded.any() or not (padded := padded & (edges != limits)).any():
+                break
+            edges = edges + padded if step > 0 else edges - padded
+        return edges

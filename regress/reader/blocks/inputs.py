@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,54 +11,73 @@ from regress.reader.blocks import numbers
 from regress.reader.blocks.fields import Fields
 from regress.reader.blocks.text import Bytes, Flags, Text
 from regress.reader.records import decode
-from regress.reader.rows import RowReader
+from regress.reader.rows import Input, RowReader
 from regress.vectors.column import Column, Ratio
 from regress.vectors.limbs import Ints, Limbs
 
-_CELLS_AT_ONCE = 20_000  # columns are read in bundles of about this size, which stay in the cache
+_BYTES_AT_ONCE = 300_000  # columns are read in bundles of about this size, which stay in the cache
+_FEW = 8  # cells, which the row reader takes sooner than a bundle could be read with more care
 _LONGEST_MARKER = 16
 
 
-class Inputs:
-    def __init__(self, text: Text, fields: Fields, rows: RowReader) -> None:
-        self._text = text
+class Inputs(NamedTuple):
+    vectors: list[Limbs]
+    digits: Bytes  # by input and row
+    lacking: Flags
+    odd: Flags
+    has_value: Flags
+
+
+class InputReader:
+    """It starts by expecting bare digits, and takes more care once it has met padding, quotes or exponents."""
+
+    def __init__(self, rows: RowReader) -> None:
         self._rows = rows
-        self._length = length = len(fields.lines)
-        self._digits: list[Bytes] = []
-        self.vectors: list[Limbs] = []
-        self.lacking: Flags = np.zeros(length, bool)
-        self.odd: Flags = np.zeros(length, bool)
-        self.has_value: Flags = np.zeros(length, bool)
-        layout, wanted = rows.layout, rows.wanted.inputs
-        letters = any(letter in text.data for letter in b"eEdD")
-        while bundle := wanted[len(self.vectors) :][: max(1, _CELLS_AT_ONCE // length)]:
+        self._trims = False
+        self._exponents = False
+
+    def read(self, text: Text, fields: Fields) -> Inputs:
+        wanted, length = self._rows.wanted.inputs, len(fields.lines)
+        vectors: list[Limbs] = []
+        digits, (lacking, odd, has_value) = [], np.zeros((3, length), bool)
+        step = max(1, _BYTES_AT_ONCE * self._rows.layout.span // text.length)
+        while bundle := wanted[len(vectors) : len(vectors) + step]:
             bundle = bundle[:1] if any(each.is_time for each in bundle) else bundle
-            starts, ends = fields.bare([layout.margin + each.column for each in bundle])
-            if bundle[0].is_time:
-                self._add(_times(text.cells(starts, ends), rows.time), starts, ends)
-            else:
-                self._add(numbers.read(text, starts, ends, ord(layout.decimal), letters), starts, ends)
-        for vector, each in zip(self.vectors, wanted):
-            for value in () if each.is_time else rows.markers.values:
-                self.lacking |= equals(vector, value)
+            found, missing, others = self._read_bundle(text, fields, bundle)
+            vectors += found.values.split(length)
+            digits.append(found.digits)
+            lacking[missing % length], odd[others % length] = True, True
+            has_value |= found.valid.reshape(-1, length).any(axis=0) if len(missing) else True
+        for vector, each in zip(vectors, wanted):
+            for value in () if each.is_time else self._rows.markers.values:
+                lacking |= equals(vector, value)
+        return Inputs(vectors, np.concatenate(digits).reshape(-1, length), lacking, odd, has_value)
 
-    def _add(self, found: numbers.Numbers, starts: Ints, ends: Ints) -> None:
-        length = self._length
-        self.vectors += [found.values.take(slice(start, start + length)) for start in range(0, len(starts), length)]
-        self._digits.append(found.digits.reshape(-1, length))
-        self.has_value |= found.valid.reshape(-1, length).any(axis=0)
-        if not found.valid.all():
-            places = np.flatnonzero(~found.valid)
-            starts, ends = starts[places], ends[places]
-            missing = ends - starts <= _LONGEST_MARKER
-            cells = self._text.cells(starts[missing], ends[missing])
-            markers = {cell for cell in set(cells) if b'"' not in cell and decode(cell) in self._rows.markers}
-            missing[missing] = list(map(markers.__contains__, cells))
-            self.lacking[places[missing] % length] = True
-            self.odd[places[~missing] % length] = True
+    def _read_bundle(self, text: Text, fields: Fields, bundle: tuple[Input, ...]) -> tuple[numbers.Numbers, Ints, Ints]:
+        """The numbers; and of the cells that are not plain numbers, those that are missing and the others."""
+        layout = self._rows.layout
+        starts, ends = (fields.bare if self._trims else fields.raw)([layout.margin + each.column for each in bundle])
+        if bundle[0].is_time:
+            found = _times(text.cells(starts, ends), self._rows.time)
+        else:
+            found = numbers.read(text, starts, ends, ord(layout.decimal), self._exponents)
+        if found.valid.all():
+            return found, starts[:0], starts[:0]
+        places = (~found.valid).nonzero()[0]
+        cells = text.cells(starts[places], ends[places])
+        short = {cell for cell in set(cells) if len(cell) <= _LONGEST_MARKER and b'"' not in cell}
+        markers = {cell for cell in short if decode(cell) in self._rows.markers}
+        missing = np.fromiter(map(markers.__contains__, cells), bool, len(cells))
+        others = [cell for cell in cells if cell not in markers] if not missing.all() else []
+        if len(others) > _FEW and self._learn(b"".join(others)):
+            return self._read_bundle(text, fields, bundle)
+        return found, places[missing], places[~missing]
 
-    def most_digits(self, rows: Flags) -> list[int]:
-        return (np.concatenate(self._digits) * rows).max(axis=1).tolist()  # type: ignore[no-any-return]
+    def _learn(self, cells: bytes) -> bool:
+        before = self._trims, self._exponents
+        self._trims |= any(byte in cells for byte in b' \t"')
+        self._exponents |= any(byte in cells for byte in b"eEdD")
+        return before != (self._trims, self._exponents)
 
 
 def equals(vector: Limbs, value: Fraction) -> Flags:

@@ -11,17 +11,19 @@ import numpy as np
 from regress.errors import RegressError
 from regress.reader import cells
 from regress.reader.blocks.fields import Fields
-from regress.reader.blocks.inputs import Inputs, equals
-from regress.reader.blocks.text import CR, FIRST_BYTES, QUOTE, SPACE, Flags, Text
+from regress.reader.blocks.inputs import InputReader, Inputs, equals
+from regress.reader.blocks.text import CR, QUOTE, SPACE, Flags, Text
 from regress.reader.ledger import Ledger, Remark
 from regress.reader.records import decode, encode, split
 from regress.reader.rows import Batch, RowReader
 from regress.vectors.column import Column
 from regress.vectors.limbs import Ints, Limbs
 
-_TOTALS = [int.from_bytes(start, "little") for start in (b"total", b"subto", b"sub-t", b"sub t", b"grand")]
-_LOWER_CASE = 0x2020202020
-_START_OF_BOM = 0xEF
+# How a first cell opens if its row may be a comment or a total; or if a blank, a quote or a byte-order mark may hide that.
+_DOUBTFUL = np.array([byte <= SPACE or byte in b'#"\xef' for byte in range(256)])
+_OPENINGS = _DOUBTFUL | [byte in b"tTsSgG" for byte in range(256)]
+_TOTALS = np.array([int.from_bytes(start, "little") for start in (b"tota", b"subt", b"sub-", b"sub ", b"gran")])
+_LOWER_CASE = 0x20202020
 
 
 class BlockReader:
@@ -29,7 +31,9 @@ class BlockReader:
         self._rows = rows
         self._layout = layout = rows.layout
         self._groups = _Groups(rows)
-        self._heading_lengths = {len(encode(line)) for line in layout.heading}
+        self._inputs = InputReader(rows)
+        self._has_met_gap = False
+        self._heading_lengths = np.array([*{len(encode(line)) for line in layout.heading}])
         # A repeat of the header could pass for data where its names are numbers, or all are marks of missing values.
         header = (rows.header or []) + [""] * layout.span
         names = [header[layout.margin + each.column] for each in rows.wanted.inputs]
@@ -42,15 +46,15 @@ class BlockReader:
         # Freeing one large array makes glibc keep freed memory, which saves page faults for every temporary.
         np.empty(30 << 20, np.uint8)
 
-    def accepts(self, data: bytes) -> bool:
-        is_usable = self._layout.separator.isascii() and self._rows.wanted.inputs and sys.byteorder == "little"
-        return bool(is_usable) and b"\0" not in data
+    @staticmethod
+    def suits(rows: RowReader) -> bool:
+        return rows.layout.separator.isascii() and bool(rows.wanted.inputs) and sys.byteorder == "little"
 
-    def read(self, data: bytes, ledger: Ledger) -> tuple[Batch[Limbs] | None, Iterator[Batch[Column]]]:
+    def read(self, data: memoryview, ledger: Ledger) -> tuple[Batch[Limbs] | None, Iterator[Batch[Column]]]:
         text = Text(data)
         fields = Fields(text, self._layout)
         ledger.lines = len(fields.line_ends)
-        batch, taken = self._read_plain(text, fields, ledger) if len(fields.lines) else (None, fields.lines)
+        batch, taken = self._read_plain(text, fields, ledger) if len(fields.lines) and not text.holds(0) else (None, fields.lines[:0])
         others = np.ones(ledger.lines, bool)
         others[slice(None) if len(taken) == ledger.lines else taken] = False
         gaps = len(taken) - (len(batch.lines) if batch else 0)
@@ -63,23 +67,25 @@ class BlockReader:
 
     def _read_plain(self, text: Text, fields: Fields, ledger: Ledger) -> tuple[Batch[Limbs] | None, Ints]:
         """The complete rows, and the lines of all the rows that need nothing more."""
-        inputs = Inputs(text, fields, self._rows)
+        inputs = self._inputs.read(text, fields)
         odd, lacking = inputs.odd | self._unusual(text, fields, inputs), inputs.lacking
-        groups = np.broadcast_to(0, len(odd))
+        groups = np.zeros(len(odd), np.int64)
         if self._rows.wanted.keys:
             groups = self._groups.find(text, fields, odd)
             lacking |= groups == 0
         complete = ~(odd | lacking)
         if (gaps := np.flatnonzero(lacking & ~odd)).size:
-            handed = len(gaps) if self._rows.wanted.verbatim else 1  # the row reader says what the first one lacks
+            # The row reader says what the first such row lacks.
+            handed = len(gaps) if self._rows.wanted.verbatim else int(not self._has_met_gap)
+            self._has_met_gap = True
             odd[gaps[:handed]] = True
             ledger.dropped.update({self._rows.keys[i]: n for i, n in Counter(groups[gaps[handed:]].tolist()).items()})
         taken = fields.lines[~odd] if odd.any() else fields.lines
         if not complete.any():
             return None, taken
-        ledger.widen(inputs.most_digits(complete))
+        ledger.widen((inputs.digits * complete).max(axis=1).tolist())
         rows = slice(None) if complete.all() else np.flatnonzero(complete)
-        vectors = [vector.take(rows) for vector in inputs.vectors]
+        vectors = inputs.vectors if isinstance(rows, slice) else [vector.take(rows) for vector in inputs.vectors]
         return Batch((fields.lines[rows] + 1).data, groups[rows].data, vectors), taken
 
     def _unusual(self, text: Text, fields: Fields, inputs: Inputs) -> Flags:
@@ -91,28 +97,29 @@ class BlockReader:
         for column in (*range(layout.margin), *range(layout.margin + layout.width, layout.span)):
             unusual |= np.not_equal(*fields.bare([column]))
         if any_lacking or all(each.column for each in self._rows.wanted.inputs):  # else the first cell is a number
-            unusual |= _may_open_remarks(text, *fields.bare([layout.margin]))
+            unusual[_possible_remarks(text, fields, layout.margin)] = True
         if any_lacking:  # bare separators, or a title that has some after it
-            rows = np.flatnonzero(inputs.lacking)
-            first = text.at(fields.starts[rows])
-            filled = (fields.ends[rows] > fields.starts[rows]) & (first > SPACE) & (first != QUOTE)
-            unusual[rows] |= ~(inputs.has_value[rows] | filled.any(axis=1))
-            starts, ends = fields.line_bounds(fields.lines[rows])
-            lengths = ends - starts - (text.at(ends - 1) == CR)
-            for length in self._heading_lengths:
-                unusual[rows] |= lengths == length
+            rows = inputs.lacking.nonzero()[0]
+            ends = fields.line_ends[fields.lines[rows]]
+            lengths = ends - fields.line_starts()[rows] - (text.at(ends, -1) == CR)
+            unusual[rows[(lengths[:, None] == self._heading_lengths).any(axis=1)]] = True
+            if (rows := rows[~inputs.has_value[rows]]).size:
+                first = text.at(fields.starts[:, rows])
+                filled = (fields.ends[:, rows] > fields.starts[:, rows]) & (first > SPACE) & (first != QUOTE)
+                unusual[rows] |= ~filled.any(axis=0)
         return unusual
 
 
-def _may_open_remarks(text: Text, starts: Ints, ends: Ints) -> Flags:
-    """Whether a row with this first cell might be a comment or a total."""
-    word = next(text.words(starts))
-    first = word.astype(np.uint8)
-    doubtful: Flags = (first == ord("#")) | (first <= SPACE) | (first == QUOTE) | (first == _START_OF_BOM)
-    word = word & FIRST_BYTES[5] | _LOWER_CASE
-    for total in _TOTALS:
-        doubtful |= word == total
-    return doubtful & (ends > starts)
+def _possible_remarks(text: Text, fields: Fields, column: int) -> Ints:
+    """The rows whose first cell might make them a comment or a total."""
+    starts, ends = fields.raw([column])
+    starts = fields.past_padding(starts, ends, 1)
+    starts = starts + (text.at(starts) == QUOTE)
+    rows = _OPENINGS.take(text.at(starts)).nonzero()[0]
+    starts = starts[rows]
+    four = text.windows(starts, 0, 8).ravel().astype(np.uint32) | _LOWER_CASE
+    doubtful = _DOUBTFUL.take(text.at(starts)) & (ends[rows] > starts + 1 - (text.at(starts) != QUOTE))
+    return rows[doubtful | (four == _TOTALS[:, None]).any(axis=0)]
 
 
 class _Groups(dict[tuple[bytes, ...] | bytes, int]):
@@ -131,7 +138,7 @@ class _Groups(dict[tuple[bytes, ...] | bytes, int]):
     def find(self, text: Text, fields: Fields, odd: Flags) -> Ints:
         rows = np.flatnonzero(~odd) if odd.any() else slice(None)
         columns = [self._rows.layout.margin + key for key in self._rows.wanted.keys]
-        raw = [text.cells(fields.starts[rows, column], fields.ends[rows, column]) for column in columns]
+        raw = [text.cells(fields.starts[column, rows], fields.ends[column, rows]) for column in columns]
         groups = np.zeros(len(odd), np.int64)
         groups[rows] = np.fromiter(map(self.__getitem__, zip(*raw) if len(raw) > 1 else raw[0]), np.int64, len(raw[0]))
         return groups

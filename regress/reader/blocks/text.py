@@ -1,6 +1,6 @@
-"""A block's bytes, and ways to read them at many places at once. Beyond either end lies junk, for callers to mask."""
+"""A block's bytes, and ways to read them at many places at once."""
 
-from collections.abc import Iterator
+import functools
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,52 +12,64 @@ Words = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 
 LF, CR, SPACE, QUOTE = b'\n\r "'
+WIDEST = 64  # window
 
 
 class Text:
-    """Every line in it ends in LF or CRLF."""
+    """Every line in it ends in LF or CRLF, and it has room for a window to overhang either end."""
 
-    def __init__(self, data: bytes) -> None:
-        ending = b"" if data.endswith(b"\n") else b"\n"
-        length = len(data) + len(ending)
-        self.data = bytearray().join([data, ending, bytes(64 - length % 64)])
-        self.padded: Bytes = np.frombuffer(self.data, np.uint8)
-        self.bytes = self.padded[:length]
-        self._words: Words = self.padded.view("<u8")
-        self.has_cr = b"\r" in data
-        if self.has_cr and (alone := (self.bytes[:-1] == CR) & (self.bytes[1:] != LF)).any():
-            self.bytes[:-1][alone] = LF
+    def __init__(self, block: bytes | memoryview) -> None:
+        ending = b"" if block[-1] == LF else b"\n"
+        length = len(block) + len(ending)
+        self._padded = bytearray().join([b"\n" * WIDEST, block, ending, b" " * 2 * WIDEST])
+        self.view = memoryview(self._padded)[WIDEST : WIDEST + length]
+        self.length = length
+        # A whole number of 64-bit words of flags. What lies beyond `length` is spaces.
+        self.bytes: Bytes = np.frombuffer(self._padded, np.uint8, length + 64 - length % 64, WIDEST)
+        self.newlines: Flags = self.bytes == LF
+        self.has_cr = self.holds(CR)
+        if self.has_cr:
+            alone = self.bytes[:-1] == CR
+            if np.greater(alone, self.newlines[1:], out=alone).any():
+                self.bytes[:-1][alone], self.newlines[:-1][alone] = LF, True
 
-    def at(self, places: Ints) -> Bytes:
-        return self.bytes.take(places, mode="wrap")  # so what comes before the first byte is a line end
+    def holds(self, byte: int) -> bool:
+        return self._padded.find(byte, WIDEST, WIDEST + self.length) >= 0
 
-    def words(self, places: Ints) -> Iterator[Words]:
-        """The eight bytes from each place on, the first of them lowest; then the next eight, and so on.
+    def at(self, places: Ints, offset: int = 0) -> Bytes:
+        return np.frombuffer(self._padded, np.uint8, offset=WIDEST + offset).take(places, mode="clip")
 
-        Joining two aligned words is quicker than NumPy's way of gathering an unaligned one.
-        """
-        index = places >> 3
-        down = (places & 7).view(np.uint64)
-        down <<= 3
-        up = 64 - down
-        word = self._words.take(index, mode="clip")
-        while True:
-            index += 1
-            following = self._words.take(index, mode="clip")
-            word >>= down
-            word |= following << up  # NumPy shifts by 64 to 0
-            yield word
-            word = following
+    def windows(self, places: Ints, offset: int, width: int) -> Words:
+        """A row of words for each place, holding `width` bytes from `offset` on. The first byte is the lowest."""
+        every = np.ndarray(self.length + 1, f"V{width}", self._padded, WIDEST + offset, (1,))
+        return every[places].view("<u8").reshape(len(places), width // 8)  # type: ignore[no-any-return]
 
     def cells(self, starts: Ints, ends: Ints) -> list[bytes]:
         lengths = ends - starts
-        if (longest := int(lengths.max(initial=0))) > 64:
-            return [bytes(self.data[start:end]) for start, end in zip(starts.tolist(), ends.tolist())]
-        offsets = range(0, longest or 1, 8)
-        words = [
-            word & FIRST_BYTES.take(lengths - offset, mode="clip") for offset, word in zip(offsets, self.words(starts))
-        ]
-        return np.stack(words, axis=1).view(f"S{8 * len(words)}").ravel().tolist()  # type: ignore[no-any-return]
+        width = -(-int(lengths.max(initial=1)) // 8) * 8
+        if width > WIDEST:
+            return [bytes(self.view[start:end]) for start, end in zip(starts.tolist(), ends.tolist())]
+        words = self.windows(starts, 0, width)
+        words &= first_bytes(width).take(lengths, axis=0)
+        return words.view(f"S{width}").ravel().tolist()  # type: ignore[no-any-return]
 
 
-FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+@functools.cache
+def first_bytes(width: int) -> Words:
+    """Row n masks the first n bytes of a window."""
+    return (np.tri(width + 1, width, -1, np.uint8) * np.uint8(255)).view("<u8")
+
+
+def places_of(flags: Flags) -> Ints:
+    """As flatnonzero, which looks at each byte; but where no 8 (or 4) bytes hold two flags, at one word at a time."""
+    count = np.count_nonzero(flags)
+    for size, shift in ((8, 3), (4, 2)):
+        words = flags.view(f"<u{size}")
+        if count * (size + 2) < len(flags) and np.count_nonzero(hit := words != 0) == count:
+            places = hit.nonzero()[0]
+            below = words.take(places, mode="clip")
+            below -= 1
+            places <<= shift
+            places += np.bitwise_count(below) >> 3
+            return places
+    return flags.nonzero()[0]
