@@ -1,5 +1,6 @@
 """The `regress` process."""
 
+import atexit
 import gc
 import os
 import signal
@@ -17,9 +18,10 @@ def main() -> None:
 
     from regress.cli.command import execute
 
-    status = execute()
-    gc.freeze()
-    raise SystemExit(status)
+    # Nothing is buffered, so once the libraries' own exit handlers have run, tearing the interpreter down is wasted time.
+    status = [1]
+    atexit.register(lambda: os._exit(status[0]))
+    status[0] = execute()
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """Worker processes. Blocks reach them through shared memory, and outcomes return through pipes."""
 
 import multiprocessing
+import selectors
 import signal
 import sys
 from collections import deque
 from collections.abc import Callable
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from typing import Any, Generic
 
 from regress.reader.job import Job, Outcome, T
@@ -22,38 +23,40 @@ class Crew(Generic[T]):
     def __init__(self, new_job: Callable[[], Job[T]], size: int) -> None:
         self._new_job = new_job
         self._size = size
-        self._workers: dict[Any, _Worker[T]] = {}
+        self._workers: list[_Worker[T]] = []
+        self._selector = selectors.PollSelector()
 
     def offer(self, data: memoryview) -> list[Outcome[T]] | None:
         """A list that `collect` will put the outcome in, or None if no worker can take the block now."""
         if len(data) > _SLOT_BYTES:
             return None
         self.collect(patient=False)
-        worker = min(self._workers.values(), key=lambda each: len(each.pending), default=None)
+        worker = min(self._workers, key=lambda each: len(each.pending), default=None)
         if (not worker or len(worker.pending) == _SLOTS) and len(self._workers) < self._size:
             try:
                 worker = _Worker(self._new_job)
-                self._workers[worker.pipe] = worker
+                self._workers.append(worker)
+                self._selector.register(worker.pipe, selectors.EVENT_READ, worker)
             except OSError:  # no more processes or shared memory to be had, so those at work must do
                 self._size = len(self._workers)
         return worker.give(data) if worker and len(worker.pending) < _SLOTS else None
 
     def collect(self, *, patient: bool) -> None:
-        while ready := wait(list(self._workers), None if patient else 0):
-            for pipe in ready:
-                outcome = self._workers[pipe].receive()
-                self._workers[pipe].pending.popleft().append(outcome)
+        while ready := self._selector.select(None if patient else 0):
+            for key, _ in ready:
+                outcome = key.data.receive()
+                key.data.pending.popleft().append(outcome)
             patient = False
 
     def finish(self, own: Job[T]) -> list[Any]:
-        for worker in self._workers.values():
+        for worker in self._workers:
             worker.send(None)
-        return [own.finish(), *(worker.receive() for worker in self._workers.values())]
+        return [own.finish(), *(worker.receive() for worker in self._workers)]
 
     def stop(self) -> None:
-        for worker in self._workers.values():
+        for worker in self._workers:
             worker.process.kill()
-        for worker in self._workers.values():
+        for worker in self._workers:
             worker.process.join()
             worker.pipe.close()
 

@@ -53,6 +53,15 @@ FEATURES = [
 ]
 
 
+def made(name, kind, **size):
+    """Written by a child, since this process's own peak memory would count toward that of each program it starts."""
+    if not (child := os.fork()):
+        write(FOLDER / name, kind, **size)
+        os._exit(0)
+    os.waitpid(child, 0)
+    return shlex.quote(str(FOLDER / name))
+
+
 def run(command, keep=True):
     """Seconds, the peak megabytes of the largest process, and the output."""
     with tempfile.TemporaryFile() if keep else open(os.devnull, "r+b") as output:
@@ -87,7 +96,7 @@ def coefficients(output):
 
 
 def against_peers(name, kind, size, peers, target):
-    path = shlex.quote(str(write(FOLDER / re.sub(r"\W", "-", name.removesuffix(", pipe")), kind, **size)))
+    path = made(re.sub(r"\W", "-", name.removesuffix(", pipe")), kind, **size)
     feed, source = (f"cat {path} | ", "-") if "pipe" in name else ("", path)
     commands = {"regress": f"{feed}{REGRESS} -q {source}"}
     for peer in peers.split():
@@ -99,20 +108,20 @@ def against_peers(name, kind, size, peers, target):
     for other in theirs:
         if not all(math.isclose(a, b, rel_tol=1e-6, abs_tol=1e-9) for a, b in zip(ours, other, strict=True)):
             sys.exit(f"{name}: the answers differ: {ours} and {other}")
-    results = race(commands)
+    results = race(commands, RUNS if size.get("size", 0) > MB else 5 * RUNS)
     ratio = min((results[peer][0] for peer in peers.split()), default=0) / results["regress"][0]
     report(name, results, ratio, target, target and ratio >= target)
 
 
 def feature(name, groups, options, target):
-    command = f"{REGRESS} -q {write(FOLDER / f'{groups}-groups', grouped(groups), LARGE)}"
+    command = f"{REGRESS} -q {made(f'{groups}-groups', grouped(groups), size=LARGE)}"
     results = race({"regress": f"{command} {options}", "plain fit": f"{command} -x a,b,c"})
     ratio = results["regress"][0] / results["plain fit"][0]
     report(name, results, ratio, target, target and ratio <= target)
 
 
 def residuals():
-    path = write(FOLDER / "1000-groups", grouped(1000), LARGE)
+    path = made("1000-groups", grouped(1000), size=LARGE)
     commands = {"regress": f"{REGRESS} -x a --residuals {path}"}
     if not shutil.which("mlr"):
         return print("--residuals      needs Miller (mlr) to compare with")

@@ -23,9 +23,9 @@ _LONGEST_MARKER = 16
 class Inputs(NamedTuple):
     vectors: list[Limbs]
     digits: Bytes  # by input and row
+    valid: Flags  # likewise
     lacking: Flags
     odd: Flags
-    has_value: Flags
 
 
 class InputReader:
@@ -39,7 +39,7 @@ class InputReader:
     def read(self, text: Text, fields: Fields) -> Inputs:
         wanted, length = self._rows.wanted.inputs, len(fields.lines)
         vectors: list[Limbs] = []
-        digits, (lacking, odd, has_value) = [], np.zeros((3, length), bool)
+        digits, valid, (lacking, odd) = [], [], np.zeros((2, length), bool)
         step = max(1, _BYTES_AT_ONCE * self._rows.layout.span // text.length)
         while bundle := wanted[len(vectors) : len(vectors) + step]:
             bundle = bundle[:1] if any(each.is_time for each in bundle) else bundle
@@ -47,11 +47,11 @@ class InputReader:
             vectors += found.values.split(length)
             digits.append(found.digits)
             lacking[missing % length], odd[others % length] = True, True
-            has_value |= found.valid.reshape(-1, length).any(axis=0) if len(missing) else True
+            valid.append(found.valid)
         for vector, each in zip(vectors, wanted):
             for value in () if each.is_time else self._rows.markers.values:
                 lacking |= equals(vector, value)
-        return Inputs(vectors, np.concatenate(digits).reshape(-1, length), lacking, odd, has_value)
+        return Inputs(vectors, np.concatenate(digits).reshape(-1, length), np.concatenate(valid).reshape(-1, length), lacking, odd)
 
     def _read_bundle(self, text: Text, fields: Fields, bundle: tuple[Input, ...]) -> tuple[numbers.Numbers, Ints, Ints]:
         """The numbers; and of the cells that are not plain numbers, those that are missing and the others."""

@@ -35,7 +35,7 @@ def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool) 
     if with_exponents:
         exponents, ends = _exponents(text, starts, ends, valid)
     lengths = ends - starts
-    lengths -= negative | (first == _PLUS)
+    lengths -= (negative | (first == _PLUS)).astype(np.int64)
     windows = _windows(text, ends, lengths, valid)
     decimals, marked = _squeeze(windows, mark ^ _ZERO, valid)
     digits = lengths.astype(np.uint8) - marked
@@ -92,14 +92,14 @@ def _squeeze(windows: Words, mark: int, valid: Flags) -> tuple[Bytes, Flags]:
     """Move the digits before each mark up into its place. Returns how many come after it, and whether there is one."""
     every, width = windows.view(np.uint8).ravel(), 8 * windows.shape[1]
     others = every != mark
-    every *= others
+    every *= others.view(np.uint8)
     marks = ~_bits(others, width)
     if width & (width - 1):
         marks &= (1 << width) - 1
     marked, below = marks != 0, marks - 1
     valid &= marks & below == 0  # no second mark
     before = np.bitwise_count(below) * marked
-    moving = first_bytes(width).take(before, axis=0, mode="clip")
+    moving = first_bytes(width).take(before.astype(np.intp), axis=0, mode="clip")
     moving &= windows
     windows ^= moving
     every[1:] |= moving.view(np.uint8).ravel()[:-1]
@@ -111,7 +111,7 @@ def _bits(flags: Flags, width: int) -> Words:
     packed, size = np.packbits(flags, bitorder="little"), 1 << (width // 8 - 1).bit_length()
     if size == width // 8:
         return packed.view(f"<u{size}")
-    return np.ndarray(len(flags) // width, f"<u{size}", np.append(packed, packed[:size]), 0, (width // 8,)).copy()
+    return np.ndarray(len(flags) // width, f"<u{size}", packed.tobytes() + bytes(size), 0, (width // 8,)).copy()
 
 
 def _integers(windows: Words, valid: Flags) -> Limbs:

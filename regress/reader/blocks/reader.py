@@ -91,7 +91,7 @@ class BlockReader:
     def _unusual(self, text: Text, fields: Fields, inputs: Inputs) -> Flags:
         """Rows that may be something other than data, however well their inputs read."""
         layout, any_lacking = self._layout, inputs.lacking.any()
-        unusual = inputs.lacking & self._header_lacks_all
+        unusual = inputs.lacking.copy() if self._header_lacks_all else np.zeros_like(inputs.lacking)
         for i, value in self._header_values.items():
             unusual |= equals(inputs.vectors[i], value)
         for column in (*range(layout.margin), *range(layout.margin + layout.width, layout.span)):
@@ -103,7 +103,7 @@ class BlockReader:
             ends = fields.line_ends[fields.lines[rows]]
             lengths = ends - fields.line_starts()[rows] - (text.at(ends, -1) == CR)
             unusual[rows[(lengths[:, None] == self._heading_lengths).any(axis=1)]] = True
-            if (rows := rows[~inputs.has_value[rows]]).size:
+            if (rows := rows[~inputs.valid[:, rows].any(axis=0)]).size:
                 first = text.at(fields.starts[:, rows])
                 filled = (fields.ends[:, rows] > fields.starts[:, rows]) & (first > SPACE) & (first != QUOTE)
                 unusual[rows] |= ~filled.any(axis=0)

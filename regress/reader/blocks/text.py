@@ -24,8 +24,9 @@ class Text:
         self._padded = bytearray().join([b"\n" * WIDEST, block, ending, b" " * 2 * WIDEST])
         self.view = memoryview(self._padded)[WIDEST : WIDEST + length]
         self.length = length
+        self._all: Bytes = np.frombuffer(self._padded, np.uint8)
         # A whole number of 64-bit words of flags. What lies beyond `length` is spaces.
-        self.bytes: Bytes = np.frombuffer(self._padded, np.uint8, length + 64 - length % 64, WIDEST)
+        self.bytes: Bytes = self._all[WIDEST:][: length + 64 - length % 64]
         self.newlines: Flags = self.bytes == LF
         self.has_cr = self.holds(CR)
         if self.has_cr:
@@ -37,7 +38,7 @@ class Text:
         return self._padded.find(byte, WIDEST, WIDEST + self.length) >= 0
 
     def at(self, places: Ints, offset: int = 0) -> Bytes:
-        return np.frombuffer(self._padded, np.uint8, offset=WIDEST + offset).take(places, mode="clip")
+        return self._all[WIDEST + offset :].take(places)
 
     def windows(self, places: Ints, offset: int, width: int) -> Words:
         """A row of words for each place, holding `width` bytes from `offset` on. The first byte is the lowest."""
@@ -70,6 +71,6 @@ def places_of(flags: Flags) -> Ints:
             below = words.take(places, mode="clip")
             below -= 1
             places <<= shift
-            places += np.bitwise_count(below) >> 3
+            places += (np.bitwise_count(below) >> 3).astype(np.int64)
             return places
     return flags.nonzero()[0]
