@@ -65,7 +65,8 @@ class Summing(Job[None]):
         self._tally = self._tally or Tally()
         step = max(1024, _ROWS_TIMES_DEGREE // self._degree)
         for rows in (slice(start, start + step) for start in range(0, len(batch.lines), step)):
-            part = Batch(batch.lines[rows], batch.groups[rows], [vector.take(rows) for vector in batch.vectors])
+            vectors = batch.vectors if len(batch.lines) <= step else [vector.take(rows) for vector in batch.vectors]
+            part = Batch(batch.lines[rows], batch.groups[rows], vectors)
             try:
                 terms, weights = self._model.evaluate(part.vectors)
             except RegressError:  # doubles too far apart for limbs, or a failure whose line must be found

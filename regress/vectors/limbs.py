@@ -64,8 +64,12 @@ class Limbs:
         return Limbs(parts, len(parts[0]), self.bound, self.size, self.scale)
 
     def split(self, length: int) -> list["Limbs"]:
-        pieces = zip(*(part.reshape(-1, length) for part in self.parts))
-        return [Limbs(list(parts), length, self.bound, self.size, self.scale) for parts in pieces]
+        """In pieces of this length. Those of one part get bounds of their own, as they may then need no carry."""
+        parts = [part.reshape(-1, length) for part in self.parts]
+        if len(parts) == 1 and self.bound > NARROW:
+            sizes = np.maximum(parts[0].max(axis=1), -parts[0].min(axis=1)).tolist()
+            return [Limbs([part], length, size, size, self.scale) for part, size in zip(parts[0], sizes)]
+        return [Limbs(list(piece), length, self.bound, self.size, self.scale) for piece in zip(*parts)]
 
     def appended(self, digits: Ints, base: int) -> "Limbs":
         """Times `base`, plus these digits."""
@@ -95,13 +99,8 @@ class Limbs:
         return Limbs([*parts, top], self.length, bound, self.size, self.scale)
 
     def narrow(self) -> "Limbs":
-        """With no part beyond NARROW, in as few parts as a look at the values allows."""
-        if self.bound <= NARROW:
-            return self
-        if len(self.parts) > 1:
-            return self.carried()
-        size = max(int(self.parts[0].max()), -int(self.parts[0].min()))
-        return Limbs(self.parts, self.length, size, size, self.scale).carried()
+        """With no part beyond NARROW."""
+        return self if self.bound <= NARROW else self.carried()
 
     def __add__(self, other: "Limbs") -> "Limbs":
         scale = math.lcm(self.scale, other.scale)

@@ -36,15 +36,26 @@ def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool) 
         exponents, ends = _exponents(text, starts, ends, valid)
     lengths = ends - starts
     lengths -= (negative | (first == _PLUS)).astype(np.int64)
-    windows = _windows(text, ends, lengths, valid)
-    decimals, marked = _squeeze(windows, mark ^ _ZERO, valid)
-    digits = lengths.astype(np.uint8) - marked
-    valid &= digits != 0
+    windows, longest = _windows(text, ends, lengths, valid)
+    if fixed := _fixed_decimals(windows, lengths, mark):
+        lengths -= 1
+        windows = _masked(_squeeze_alike(windows, fixed, longest - 1), lengths)
+        decimals, digits = np.uint8(fixed), lengths.astype(np.uint8)
+    else:
+        decimals, marked = _squeeze(_masked(windows, lengths), mark ^ _ZERO, valid)
+        digits = lengths.astype(np.uint8) - marked
+        valid &= digits != 0
+        if longest % 8 == 1 and 0 < digits.max() < longest > 8:  # only marks reached the first word
+            windows = windows[:, 1:].copy()
+        digits *= (decimals != 0).view(np.uint8)
     values = _integers(windows, valid)
     if negative.any():
         values = values.signed((1 - 2 * negative.view(np.int8)).astype(np.int64))
+    if exponents is None and fixed:
+        values.scale = 10**fixed
+        return Numbers(values, valid, digits)
     powers = -decimals.astype(np.int16) if exponents is None else exponents - decimals
-    return Numbers(_scaled(values, powers, valid), valid, digits * (decimals != 0))
+    return Numbers(_scaled(values, powers, valid), valid, digits)
 
 
 def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powers, Ints]:
@@ -69,23 +80,49 @@ def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powe
     return exponents * (1 - 2 * negative.view(np.int8)), ends - lengths
 
 
-def _windows(text: Text, ends: Ints, lengths: Ints, valid: Flags) -> Words:
-    """Afterwards a digit's byte holds its value, any other byte of the cell holds more than 9, and the rest hold 0."""
+def _windows(text: Text, ends: Ints, lengths: Ints, valid: Flags) -> tuple[Words, int]:
+    """Windows wide enough for all but rare cells, and the length of the longest cell that fits."""
     longest = int(lengths.max())
     width = min(-(-max(1, longest) // 8) * 8, WIDEST)
     while width > 8 and np.count_nonzero(lengths > width - 8) * _RARE <= len(lengths):
         width -= 8
     if longest > width:
         valid &= lengths <= width
-    windows = text.windows(ends, -width, width)
+    return text.windows(ends, -width, width), min(longest, width)
+
+
+def _masked(windows: Words, lengths: Ints) -> Words:
+    """Afterwards a digit's byte holds its value, any other byte of the cell holds more than 9, and the rest hold 0."""
     windows.view(np.uint8)[:] ^= _ZERO
-    windows &= _last_bytes(width).take(lengths, axis=0, mode="clip")
+    windows &= _last_bytes(8 * windows.shape[1]).take(lengths, axis=0, mode="clip")
     return windows
 
 
 @functools.cache
 def _last_bytes(width: int) -> Words:
     return ~first_bytes(width)[::-1]
+
+
+def _fixed_decimals(windows: Words, lengths: Ints, mark: int) -> int:
+    """How many bytes follow the mark, if every cell has one in the same place; else 0."""
+    decimals = windows[0].tobytes()[::-1].find(mark)
+    if decimals <= 0 or windows.view(np.uint8)[-1, -1 - decimals] != mark or lengths.min() <= decimals:
+        return 0
+    return decimals if (windows.view(np.uint8)[:, -1 - decimals].copy() == mark).all() else 0
+
+
+def _squeeze_alike(windows: Words, decimals: int, digits: int) -> Words:
+    """As `_squeeze`, but by the same shift for every cell. Keeps only the words that these many digits need."""
+    count, needed = windows.shape[1], -(-digits // 8)
+    squeezed = np.empty((len(windows), needed), np.uint64)
+    for word, result in zip(range(count - needed, count), squeezed.T):
+        moved = windows[:, word] << 8
+        if word:
+            moved |= windows[:, word - 1] >> 56
+        moved ^= windows[:, word]
+        moved &= first_bytes(8 * count)[8 * count - decimals, word]  # the decimals stay as they are
+        np.bitwise_xor(moved, windows[:, word], out=result)
+    return squeezed
 
 
 def _squeeze(windows: Words, mark: int, valid: Flags) -> tuple[Bytes, Flags]:
