@@ -11,7 +11,7 @@ from regress.reader.layout import Hints, Layout, folded
 from regress.reader.records import is_comment, lines_of, refuse_nul, too_long, whole_records
 from regress.reader.source import Source
 
-CHUNK_BYTES = 512 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
+CHUNK_BYTES = 768 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
 _OPENING_LINES = 5_000
 _OPENING_BYTES = 32 << 10  # doubled until it holds these rows:
 _OPENING_ROWS = 8

@@ -11,7 +11,9 @@ from regress.sums.triangle import Sums
 from regress.vectors.limbs import BITS, Ints, Limbs
 
 _LOW_BITS = 32
-_ROOM = (1 << 62) - (1 << _LOW_BITS)  # a slot is carried once this much may have gone into it, and takes no more than this at once
+_ROOM = (1 << 62) - (
+    1 << _LOW_BITS
+)  # a slot is carried once this much may have gone into it, and takes no more than this at once
 _ENTRIES_AT_ONCE = 1 << 16
 
 

@@ -15,7 +15,7 @@ from regress.reader.rows import Input, RowReader
 from regress.vectors.column import Column, Ratio
 from regress.vectors.limbs import Ints, Limbs
 
-_BYTES_AT_ONCE = 300_000  # columns are read in bundles of about this size, which stay in the cache
+_BYTES_AT_ONCE = 500_000  # columns are read in bundles of about this size, which stay in the cache
 _FEW = 8  # cells, which the row reader takes sooner than a bundle could be read with more care
 _LONGEST_MARKER = 16
 
@@ -35,6 +35,7 @@ class InputReader:
         self._rows = rows
         self._trims = False
         self._exponents = False
+        self._places: dict[tuple[Input, ...], int] = {}  # the sums will be in this many decimals by now anyway
 
     def read(self, text: Text, fields: Fields) -> Inputs:
         wanted, length = self._rows.wanted.inputs, len(fields.lines)
@@ -51,7 +52,9 @@ class InputReader:
         for vector, each in zip(vectors, wanted):
             for value in () if each.is_time else self._rows.markers.values:
                 lacking |= equals(vector, value)
-        return Inputs(vectors, np.concatenate(digits).reshape(-1, length), np.concatenate(valid).reshape(-1, length), lacking, odd)
+        return Inputs(
+            vectors, np.concatenate(digits).reshape(-1, length), np.concatenate(valid).reshape(-1, length), lacking, odd
+        )
 
     def _read_bundle(self, text: Text, fields: Fields, bundle: tuple[Input, ...]) -> tuple[numbers.Numbers, Ints, Ints]:
         """The numbers; and of the cells that are not plain numbers, those that are missing and the others."""
@@ -60,7 +63,8 @@ class InputReader:
         if bundle[0].is_time:
             found = _times(text.cells(starts, ends), self._rows.time)
         else:
-            found = numbers.read(text, starts, ends, ord(layout.decimal), self._exponents)
+            found = numbers.read(text, starts, ends, ord(layout.decimal), self._exponents, self._places.get(bundle, 0))
+            self._places[bundle] = len(str(found.values.scale)) - 1 if found.valid.all() else 0
         if found.valid.all():
             return found, starts[:0], starts[:0]
         places = (~found.valid).nonzero()[0]

@@ -28,7 +28,8 @@ class Numbers(NamedTuple):
     digits: Bytes  # how many each is written with if it has decimals, else 0
 
 
-def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool) -> Numbers:
+def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool, places: int) -> Numbers:
+    """Where the numbers must be scaled at all, they get at least this many decimal `places`."""
     first = text.at(starts)
     negative = first == _MINUS
     exponents, valid = None, np.ones(len(starts), bool)
@@ -55,29 +56,30 @@ def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool) 
         values.scale = 10**fixed
         return Numbers(values, valid, digits)
     powers = -decimals.astype(np.int16) if exponents is None else exponents - decimals
-    return Numbers(_scaled(values, powers, valid), valid, digits)
+    return Numbers(_scaled(values, powers, valid, places), valid, digits)
 
 
 def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powers, Ints]:
     """Each number's exponent, and where its digits end."""
-    last = text.windows(ends, -8, 8).view(np.uint8)[:, :2:-1].T.copy()  # five bytes, from the end backwards
-    lengths = np.zeros(len(ends), np.uint8)  # of the letter and what follows it
-    signs = np.zeros(len(ends), np.uint8)
-    for back in range(5, 1, -1):  # the last letter wins
-        if (found := (last[back - 1] | 0x21) == ord("e")).any():  # e, E, d or D
-            lengths += (back - lengths) * found
-            signs += (last[back - 2] - signs) * found
+    lengths, signs = np.zeros((2, len(ends)), np.uint8)  # of the letter and what follows it; and the byte after it
+    for back in (4, 3, 5, 2):  # the commonest first
+        found = ((text.at(ends, -back) | 0x21) == ord("e")) & (lengths == 0)  # e, E, d or D
+        if found.any():
+            lengths += found.view(np.uint8) * np.uint8(back)
+            signs += found.view(np.uint8) * text.at(ends, 1 - back)
+            if lengths.all():
+                break
     inside = ends - starts > lengths  # and not in the cell before
-    lengths *= inside
+    lengths *= inside.view(np.uint8)
     negative = signs == _MINUS
     count = lengths.view(np.int8) - 1 - (negative | (signs == _PLUS))
     valid &= (lengths == 0) | ((count > 0) & (count <= 3))
     exponents = np.zeros(len(ends), np.int16)
     for place in range(min(3, count.max())):
-        digit = (last[place] - _ZERO) * (count > place)
+        digit = (text.at(ends, -1 - place) - _ZERO) * (count > place).view(np.uint8)
         valid &= digit <= 9
         exponents += digit * np.int16(10**place)
-    return exponents * (1 - 2 * negative.view(np.int8)), ends - lengths
+    return exponents * (1 - 2 * negative.view(np.int8)), ends - lengths.astype(np.int64)
 
 
 def _windows(text: Text, ends: Ints, lengths: Ints, valid: Flags) -> tuple[Words, int]:
@@ -168,7 +170,7 @@ def _integers(windows: Words, valid: Flags) -> Limbs:
     return total
 
 
-def _scaled(values: Limbs, powers: Powers, valid: Flags) -> Limbs:
+def _scaled(values: Limbs, powers: Powers, valid: Flags, places: int) -> Limbs:
     """Times ten to these powers. Cells whose powers are far from the rest are no longer valid."""
     if not valid.all():
         powers[~valid] = powers[valid.argmax()]
@@ -179,7 +181,7 @@ def _scaled(values: Limbs, powers: Powers, valid: Flags) -> Limbs:
         high = _extreme(powers, min(high, usual + _REACH, _POWERS[-1]), usual)
         low = -_extreme(-powers, -max(low, usual - _REACH, _POWERS[0]), -usual)
         valid &= (low <= powers) & (powers <= high)
-    least = min(low, 0)
+    least = min(low, -places if places < _REACH - low else 0)
     if high > least:
         values *= _powers_of_ten(high - least).take(powers - least)
     values.scale = 10**-least

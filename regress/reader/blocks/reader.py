@@ -54,7 +54,11 @@ class BlockReader:
         text = Text(data)
         fields = Fields(text, self._layout)
         ledger.lines = len(fields.line_ends)
-        batch, taken = self._read_plain(text, fields, ledger) if len(fields.lines) and not text.holds(0) else (None, fields.lines[:0])
+        batch, taken = (
+            self._read_plain(text, fields, ledger)
+            if len(fields.lines) and not text.holds(0)
+            else (None, fields.lines[:0])
+        )
         others = np.ones(ledger.lines, bool)
         others[slice(None) if len(taken) == ledger.lines else taken] = False
         gaps = len(taken) - (len(batch.lines) if batch else 0)
