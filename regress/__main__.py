@@ -18,7 +18,7 @@ def main() -> None:
 
     from regress.cli.command import execute
 
-    # Nothing is buffered, so once the libraries' own exit handlers have run, tearing the interpreter down is wasted time.
+    # Nothing is buffered, so once the libraries' own exit handlers have run, tearing Python down is wasted time.
     status = [1]
     atexit.register(lambda: os._exit(status[0]))
     status[0] = execute()

@@ -165,9 +165,8 @@ class RowReader:
             if text in self.markers:
                 return None, 0
             if cells.spelling(text, other):
-                raise RegressError(
-                    f"{quoted(text)} does not go with the decimal mark '{mark}'; if that is wrong, give --decimal {other}"
-                )
+                remedy = f"if the mark is '{other}', give --decimal {other}"
+                raise RegressError(f"{quoted(text)} is not a number with the decimal mark '{mark}'; {remedy}")
             raise RegressError(f"{quoted(text)} is not a number; if it marks a missing value, give it to --na")
         if other in text:
             if not self.layout.sure and cells.spelling(text, other):

@@ -36,9 +36,9 @@ class Survey:
         self.rows: list[Row] = []
         self.fault: RegressError | None = None
         try:
-            for line, text, row in records(enumerate(lines, 1), separator):
-                if any(row) and not is_comment(text) and not is_decoration(text):
-                    self.rows.append(self.row(line, text, row))
+            for line, text, parts in records(enumerate(lines, 1), separator):
+                if any(parts) and not is_comment(text) and not is_decoration(text):
+                    self.rows.append(self.row(line, text, parts))
         except RegressError as error:  # perhaps only because the lines stop here, or this is the wrong separator
             self.fault = error
         valued = [row for row in self.rows if NUMBER in row.kinds]

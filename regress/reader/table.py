@@ -41,7 +41,7 @@ class Table:
 
     def _read(self) -> Iterator[Block | None]:
         """Yields None, once, as soon as the layout is known."""
-        layout, heading = None, []  # a header may come in a file of its own
+        layout, heading = None, list[str]()  # a header may come in a file of its own
         for source in self._sources:
             chunks = source.chunks(self._chunk)
             try:
@@ -78,7 +78,7 @@ class Table:
 
 
 def _opening(chunks: Iterator[bytes]) -> tuple[bytes, list[str], list[int], bool]:
-    """The bytes read; the first whole lines, with some data if any is within reach; their sizes; whether that is all."""
+    """The bytes read; the first whole lines, with data if any is within reach; their sizes; whether that is all."""
     data, size = b"", _OPENING_BYTES
     while True:
         while len(data) <= size and (chunk := next(chunks, b"")):

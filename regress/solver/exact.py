@@ -1,4 +1,4 @@
-"""Fraction-free Gaussian elimination (Bareiss, 1968). Every number in it is a determinant, so each division is exact."""
+"""Fraction-free Gaussian elimination (Bareiss, 1968). Every number is a determinant, so each division is exact."""
 
 from fractions import Fraction
 from operator import mul

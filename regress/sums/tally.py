@@ -18,7 +18,7 @@ _ENTRIES_AT_ONCE = 1 << 16
 
 
 class Tally:
-    """Slot `pair * places + k` holds, for each group, the products that count 2**(BITS * k) times in that pair's sum."""
+    """Slot `pair * places + k` holds, for each group, the products that count 2**(BITS * k) times in a pair's sum."""
 
     def __init__(self) -> None:
         self._scales: list[int] = []  # of the terms, then of the weights

@@ -78,10 +78,8 @@ def match_columns(columns: list[int], model: Model, other: Layout) -> dict[int, 
     for present in (range(ours.width), [i for i in range(ours.width) if i not in absent_columns], sorted(columns)):
         if other.width == len(present):
             return {column: present.index(column) for column in columns}
-    raise RegressError(
-        f"{counted(other.width, 'column')}, where the fitted table has {ours.width} and the model needs {len(columns)}; "
-        "give both tables a header"
-    )
+    widths = f"the fitted table has {ours.width} and the model needs {len(columns)}"
+    raise RegressError(f"{counted(other.width, 'column')}, where {widths}; give both tables a header")
 
 
 def _by_name(column: int, ours: Layout, other: Layout) -> int | None:

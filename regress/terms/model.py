@@ -11,7 +11,6 @@ from regress.reader.rows import Batch, Input
 from regress.terms.expression import Evaluator, Node, V, literal
 from regress.vectors.column import Column
 
-
 T = TypeVar("T")
 
 

@@ -6,7 +6,6 @@ import logging
 import warnings
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
-from textwrap import shorten
 from typing import Any
 
 from regress.errors import RegressError, counted, escaped
@@ -73,7 +72,7 @@ class _Plot:
         groups: dict[Key, list[list[Fraction]]] = {key: [] for key in self._results}
         for key, values in sample:
             groups.get(key, []).append(values)
-        dots = {"s": 22, "alpha": 0.85} if len(sample) < 300 else {"s": 7, "alpha": 0.45}
+        dots: dict[str, Any] = {"s": 22, "alpha": 0.85} if len(sample) < 300 else {"s": 7, "alpha": 0.45}
         together: list[list[Any]] = [[], [], []]
         for count, (key, rows) in enumerate(item for item in groups.items() if item[1]):
             vectors = [Column.of([value.as_integer_ratio() for value in column]) for column in zip(*rows)]
@@ -130,13 +129,14 @@ class _Plot:
             title, details = self._equation(self._results[()], 2), f"{_r(self._results[()])}, {size}"
         above.set_title(f"{title}\n{details}", loc="left", fontsize=10.5, linespacing=1.5)
         if model.keys and self._few:
-            handles = [dots for dots in above.collections]  # by hand, or a label that starts with _ would be hidden
+            handles = list(above.collections)  # by hand, or a label that starts with _ would be hidden
             labels = [dots.get_label() for dots in handles]
             self._figure.legend(handles, labels, loc="outside lower left", frameon=False, fontsize=9, markerscale=1.5)
         self._figure.align_ylabels()
 
     def _label(self, key: Key) -> str:
-        return f"{shorten(escaped(', '.join(key)), 30)}:  {self._equation(self._results[key], 1)},  {_r(self._results[key])}"
+        result = self._results[key]
+        return f"{escaped(', '.join(key))[:30]}:  {self._equation(result, 1)},  {_r(result)}"
 
     def _equation(self, result: Inference, most_lines: int) -> str:
         style, lines = readable(result, 4), [f"{escaped(self._model.response.name)} ="]

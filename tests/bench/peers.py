@@ -1,4 +1,4 @@
-"""The programs that people would write instead: `peers.py NAME FILE [SEPARATOR [COLUMNS]]`. Each prints coefficients."""
+"""What people would write instead: `peers.py NAME FILE [SEPARATOR [COLUMNS]]`. Each prints coefficients."""
 
 import sys
 

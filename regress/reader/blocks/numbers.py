@@ -41,7 +41,7 @@ def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool, 
     if fixed := _fixed_decimals(windows, lengths, mark):
         lengths -= 1
         windows = _masked(_squeeze_alike(windows, fixed, longest - 1), lengths)
-        decimals, digits = np.uint8(fixed), lengths.astype(np.uint8)
+        decimals, digits = np.full(len(ends), fixed, np.uint8), lengths.astype(np.uint8)
     else:
         decimals, marked = _squeeze(_masked(windows, lengths), mark ^ _ZERO, valid)
         digits = lengths.astype(np.uint8) - marked
@@ -160,7 +160,7 @@ def _integers(windows: Words, valid: Flags) -> Limbs:
         valid[faulty], windows[faulty] = False, 0
     # Pairs of digits, then fours, then eights: each product adds the first half, times its base, to the second.
     for lane, half, base in ((np.uint16, 8, 10), (np.uint32, 16, 100), (np.uint64, 32, 10_000)):
-        lanes = windows.view(lane)
+        lanes: Words = windows.view(lane)
         lanes *= (base << half) + 1
         lanes >>= half
     first, *rest = windows.view(np.int64).T

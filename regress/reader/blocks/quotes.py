@@ -34,7 +34,7 @@ def _unpacked(bits: Words) -> Flags:
 
 def _after(bits: Words, first: int) -> Words:
     """Each bit moved on one place, with `first` in the first."""
-    moved = bits << 1
+    moved: Words = bits << np.uint64(1)
     moved[1:] |= bits[:-1] >> 63
     moved[0] |= first
     return moved
@@ -43,6 +43,6 @@ def _after(bits: Words, first: int) -> Words:
 def _after_odd_count(bits: Words) -> Words:
     """For each place, whether an odd number of the bits up to it are set."""
     for shift in (1, 2, 4, 8, 16, 32):
-        bits = bits ^ bits << shift
+        bits = bits ^ bits << np.uint64(shift)
     bits[1:] ^= -np.bitwise_xor.accumulate(bits[:-1] >> 63)
     return bits

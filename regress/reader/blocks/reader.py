@@ -19,7 +19,7 @@ from regress.reader.rows import Batch, RowReader
 from regress.vectors.column import Column
 from regress.vectors.limbs import Ints, Limbs
 
-# How a first cell opens if its row may be a comment or a total; or if a blank, a quote or a byte-order mark may hide that.
+# The first bytes of a comment or a total, and those that may hide one: blanks, a quote, a byte-order mark.
 _DOUBTFUL = np.array([byte <= SPACE or byte in b'#"\xef' for byte in range(256)])
 _OPENINGS = _DOUBTFUL | [byte in b"tTsSgG" for byte in range(256)]
 _TOTALS = np.array([int.from_bytes(start, "little") for start in (b"tota", b"subt", b"sub-", b"sub ", b"gran")])
@@ -123,7 +123,7 @@ def _possible_remarks(text: Text, fields: Fields, column: int) -> Ints:
     starts = starts[rows]
     four = text.windows(starts, 0, 8).ravel().astype(np.uint32) | _LOWER_CASE
     doubtful = _DOUBTFUL.take(text.at(starts)) & (ends[rows] > starts + 1 - (text.at(starts) != QUOTE))
-    return rows[doubtful | (four == _TOTALS[:, None]).any(axis=0)]
+    return np.compress(doubtful | (four == _TOTALS[:, None]).any(axis=0), rows)
 
 
 class _Groups(dict[tuple[bytes, ...] | bytes, int]):

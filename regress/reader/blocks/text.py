@@ -43,7 +43,7 @@ class Text:
     def windows(self, places: Ints, offset: int, width: int) -> Words:
         """A row of words for each place, holding `width` bytes from `offset` on. The first byte is the lowest."""
         every = np.ndarray(self.length + 1, f"V{width}", self._padded, WIDEST + offset, (1,))
-        return every[places].view("<u8").reshape(len(places), width // 8)  # type: ignore[no-any-return]
+        return every[places].view("<u8").reshape(len(places), width // 8)
 
     def cells(self, starts: Ints, ends: Ints) -> list[bytes]:
         lengths = ends - starts
@@ -67,7 +67,7 @@ def places_of(flags: Flags) -> Ints:
     for size, shift in ((8, 3), (4, 2)):
         words = flags.view(f"<u{size}")
         if count * (size + 2) < len(flags) and np.count_nonzero(hit := words != 0) == count:
-            places = hit.nonzero()[0]
+            places: Ints = hit.nonzero()[0]
             below = words.take(places, mode="clip")
             below -= 1
             places <<= shift
