@@ -24,7 +24,7 @@ Usage: regress [OPTIONS] [FILE]...
   regress -y mpg -x wt,hp -s cars.csv   choose columns, and read a summary
   regress -p 2 --at 0:3:0.5 ball.txt    fit a parabola, and evaluate it
 
-Exact least squares: prints a coefficient for each predictor, then the intercept.
+Exact least squares. Prints each predictor's coefficient, then the intercept.
 A TERM is a column's name or number, a range (2-5) or an expression (log(dose)).
 """
 

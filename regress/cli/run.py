@@ -55,7 +55,7 @@ class Run:
         self.notes: list[str] = []
         self.level = options.level or Fraction(95, 100)
         header = True if options.header else False if options.no_header else None
-        self.hints = Hints(options.delimiter, header, options.decimal, options.na)
+        self.hints = Hints(options.delimiter, header, options.decimal, options.na, whole=not options.sums)
         self.table: Table | None = None
 
     def output(self) -> Iterable[str | bytes]:

@@ -19,10 +19,9 @@ _UNIT = (
 
 def detect(lines: list[str], hints: Hints) -> Layout | None:
     """The layout, or None if these lines hold no data."""
-    table = survey(lines[: _enough(lines)], hints)
+    enough = _enough(lines)
+    table = survey(lines[:enough], hints)
     if not table.body:
-        if table.fault:
-            raise table.fault
         if len({row.text for row in table.rows}) > 2:
             raise RegressError("no numbers in the opening lines; if the separator is unusual, give it with -d")
         return None
@@ -55,7 +54,7 @@ def detect(lines: list[str], hints: Hints) -> Layout | None:
         aliases=tuple(tuple(row.cells[margin:width]) for row in candidates if row != header),
         header=header.text if header else "",
         heading=tuple(lines[:start]),
-        unfit=tuple(_unfit(data, names, range(margin, width)).items()),
+        unfit=tuple(_unfit(data, names, range(margin, width), hints.whole and enough == len(lines)).items()),
     )
 
 
@@ -194,12 +193,12 @@ def _decimal_mark(table: Survey, data: list[Row]) -> tuple[str, bool]:
     return usual, table.separator in ",;" and any(usual in shape for shape in shapes)
 
 
-def _unfit(data: list[Row], names: tuple[str, ...], columns: range) -> dict[int, str]:
+def _unfit(data: list[Row], names: tuple[str, ...], columns: range, whole: bool) -> dict[int, str]:
     unfit = {}
     for i, kinds in enumerate(
         zip(*(row.kinds.ljust(columns.stop, EMPTY)[columns.start : columns.stop] for row in data))
     ):
-        if set(kinds) == {EMPTY} and not (names and names[i]):
+        if set(kinds) == {EMPTY} and (whole or not (names and names[i])):
             unfit[i] = "empty"
         elif i == 0 and names and names[0] in ("", "Unnamed: 0") and len(names) > 1:
             unfit[i] = "row labels"

@@ -12,6 +12,7 @@ class Hints(NamedTuple):
     header: bool | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()
+    whole: bool = False  # the opening lines are all the rows that the fit will have
     dates: bool = False  # dates are values too, as a table to predict from may hold nothing else
     like: tuple[str, str | None] | None = None  # a related table's separator and decimal mark, for where this has none
 
@@ -48,10 +49,14 @@ class Layout(NamedTuple):
         return None
 
 
-def folded(name: str) -> str:
-    """A name without its case, its padding or its way of storing accents."""
-    if not name.isascii():
-        import unicodedata
+def composed(text: str) -> str:
+    """With accents stored one way, as macOS stores them another."""
+    if text.isascii():
+        return text
+    import unicodedata
 
-        name = unicodedata.normalize("NFC", name)
-    return " ".join(name.casefold().split())
+    return unicodedata.normalize("NFC", text)
+
+
+def folded(name: str) -> str:
+    return " ".join(composed(name).casefold().split())

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from regress import limits
 from regress.errors import RegressError, counted, listed, quoted
 from regress.reader import cells
-from regress.reader.layout import Layout
+from regress.reader.layout import Layout, composed
 from regress.reader.ledger import Key, Ledger, Remark
 from regress.reader.records import Line, is_comment, is_decoration, records, refuse_nul, split
 from regress.vectors.column import Column, Ratio
@@ -74,7 +74,7 @@ class RowReader:
 
     def group(self, texts: Sequence[str]) -> int:
         """The place of the key that has these cells, or 0 if one is missing."""
-        key = tuple(texts)
+        key = tuple(map(composed, texts))
         if (place := self._places.get(key)) is None:
             if any(text in self.markers for text in key):
                 return 0

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from regress.errors import RegressError
 from regress.reader import cells
 from regress.reader.layout import Hints
-from regress.reader.records import BLANKS, is_comment, is_decoration, records, split
+from regress.reader.records import BLANKS, Record, is_comment, is_decoration, records, split
 
 NUMBER, WORD, MISSING, EMPTY = "n", "w", "m", "_"
 _SEPARATORS = "\t,;|│"
@@ -33,14 +34,11 @@ class Survey:
         self.separator = separator
         self.hints = hints
         self._markers = cells.Markers(hints.missing)
-        self.rows: list[Row] = []
-        self.fault: RegressError | None = None
-        try:
-            for line, text, parts in records(enumerate(lines, 1), separator):
-                if any(parts) and not is_comment(text) and not is_decoration(text):
-                    self.rows.append(self.row(line, text, parts))
-        except RegressError as error:  # perhaps only because the lines stop here, or this is the wrong separator
-            self.fault = error
+        self.rows = [
+            self.row(line, text, parts)
+            for line, text, parts in _records(lines, separator)
+            if any(parts) and not is_comment(text) and not is_decoration(text)
+        ]
         valued = [row for row in self.rows if NUMBER in row.kinds]
         valued = valued or [row for row in self.rows if MISSING in row.kinds]
         votes: Counter[int] = Counter()
@@ -81,13 +79,30 @@ class Survey:
     def splits_header(self) -> int:
         """2 if a row of text above the body has its width, 1 if one lacks only a name for a column of labels."""
         above = [row for row in self.rows if self.width > 1 and row.line < self.body[0].line and self.is_text(row)]
+        above = [row for row in above if any(map(str.isalpha, row.cells[row.used - 1]))]
         short = 0 not in self.numeric and self.width > 2 and any(row.used == self.width - 1 for row in above)
         return 2 if any(map(self.fits, above)) else int(short)
 
+    def words(self) -> Iterator[str]:
+        return (
+            cell for row in self.body if WORD in row.kinds for cell, kind in zip(row.cells, row.kinds) if kind == WORD
+        )
+
     def joins_numbers(self) -> bool:
         """Whether some cell is only numbers with blanks between them, or a number and a remark."""
-        words = (cell for row in self.body for cell, kind in zip(row.cells, row.kinds) if kind == WORD)
-        return any(WORD not in self.row(0, cell, split(cell, BLANKS)).kinds for cell in words)
+        return any(WORD not in self.row(0, cell, split(cell, BLANKS)).kinds for cell in set(self.words()))
+
+
+def _records(lines: list[str], separator: str) -> Iterator[Record]:
+    """A line with a stray quote counts as if it had none. If it proves to be data, the reader will refuse it."""
+    done = 0
+    while done < len(lines):
+        try:
+            yield from records(enumerate(lines[done:], done + 1), separator)
+            return
+        except RegressError as error:
+            done = error.line
+            yield done, lines[done - 1], split(lines[done - 1].replace('"', ""), separator)
 
 
 def survey(lines: list[str], hints: Hints) -> Survey:
@@ -103,15 +118,17 @@ def survey(lines: list[str], hints: Hints) -> Survey:
     text = "\n".join(line for line in lines if not is_comment(line))
     surveys = [Survey(lines, separator, hints) for separator in _SEPARATORS if separator in text]
     surveys = [each for each in surveys if each.span > 1]
-    best = max(surveys, key=_merit, default=None)
+    best = max(surveys, key=_merit) if len(surveys) > 1 else next(iter(surveys), None)
     if best and best.numbers and " " not in text and (best.separator == "\t" or "\t" not in text):
         return best
     blanks = Survey(lines, BLANKS, hints)
     return blanks if not best or _blanks_win(blanks, best) else best
 
 
-def _merit(each: Survey) -> tuple[int, int]:
-    return each.numbers, each.splits_header()
+def _merit(each: Survey) -> tuple[int, int, int]:
+    """Commas find as many numbers in `1,5;3,0` as semicolons do, but leave `5;3`."""
+    torn = sum(bool(re.search(r"^\d+\)?[\t;|]|[\t;|]\D?\d[\d.]*$", cell)) for cell in each.words())
+    return each.numbers, each.splits_header(), -torn
 
 
 def _blanks_win(blanks: Survey, other: Survey) -> bool:

@@ -48,7 +48,7 @@ class Table:
                 opening, lines, lengths, is_all = _opening(chunks)
                 if layout:
                     start = self._start_of_more(layout, lines)
-                elif layout := self._detect(heading, lines):
+                elif layout := self._detect(heading, lines, is_all):
                     self.layout, start = layout, max(0, len(layout.heading) - len(heading))
                     yield None
                 elif is_all:
@@ -64,9 +64,10 @@ class Table:
             for data in _cut(chain(rest, chunks), layout.separator):
                 yield Block(data, source.name)
 
-    def _detect(self, heading: list[str], lines: list[str]) -> Layout | None:
-        layout = detect(lines, self._hints)
-        return detect(heading + lines, self._hints) if layout and heading else layout
+    def _detect(self, heading: list[str], lines: list[str], is_all: bool) -> Layout | None:
+        hints = self._hints._replace(whole=self._hints.whole and is_all and len(self._sources) == 1)
+        layout = detect(lines, hints)
+        return detect(heading + lines, hints) if layout and heading else layout
 
     def _start_of_more(self, first: Layout, lines: list[str]) -> int:
         """The lines above the data in a later file, whose columns must be the first file's."""

@@ -98,8 +98,8 @@ def _default_response(layout: Layout, taken: set[int], predictors: set[int]) -> 
         raise UsageError("no column is left for the response; give it with -y")
     if column in predictors:
         raise UsageError(f"-x uses {layout.describe(column)}, which would be the response; give the response with -y")
-    if (column, "text") in layout.unfit:
-        raise RegressError(f"{layout.describe(column)} is text, so it cannot be the response; choose one with -y")
+    if why := dict(layout.unfit).get(column):
+        raise RegressError(f"{layout.describe(column)} is {why}, so it cannot be the response; choose one with -y")
     return _column(column, layout)
 
 

@@ -21,7 +21,8 @@ def parse(text: str, layout: Layout) -> Node:
     try:
         node = _parse(re.findall(_TOKEN, text), layout)
     except RegressError as error:
-        raise UsageError(f"{quoted(text)}: {error.message}") from None
+        where = "" if quoted(text) in error.message else f"{quoted(text)}: "
+        raise UsageError(where + error.message) from None
     if not node.inputs:
         numbers = (
             match for match in re.finditer(r"(?<![\w.^])\d{1,4}(?![\w.])", text) if 0 < int(match[0]) <= layout.width

@@ -12,7 +12,7 @@ from regress.errors import RegressError, counted, escaped
 from regress.reader.ledger import Key
 from regress.statistics.inference import Inference
 from regress.statistics.prediction import Predictor
-from regress.terms.model import Model
+from regress.terms.model import Model, Term
 from regress.vectors.column import Column
 from regress.writer.drift import readable
 from regress.writer.sample import POINTS, Sample
@@ -121,7 +121,7 @@ class _Plot:
         if not self._across:
             middle = sum(above.get_xlim()) / 2
             above.axline((middle, middle), slope=1, color="#555555" if model.keys else _COLOURS[1], linewidth=1.2)
-        size = counted(rows, "row") + (f", {shown:,} of them drawn" if rows > POINTS else "")
+        size = f"{rows:,} rows" + (f", {shown:,} of them drawn" if rows > POINTS else "")
         if model.keys:
             names = ", ".join(escaped(model.layout.name(column)) for column in model.keys)
             title, details = f"{response} by {names}", f"{counted(len(self._results), 'group')}, {size}"
@@ -140,10 +140,7 @@ class _Plot:
 
     def _equation(self, result: Inference, most_lines: int) -> str:
         style, lines = readable(result, 4), [f"{escaped(self._model.response.name)} ="]
-        names = [
-            f" {escaped(term.name)}" if term.name[0].isalpha() or term.name[0] == "(" else f" · {escaped(term.name)}"
-            for term in self._model.predictors
-        ]
+        names = [*map(_factor, self._model.predictors)]
         for i, (value, name) in enumerate(zip(result.fit.coefficients, [*names, ""])):
             part = f" {('−' if value < 0 else '+') + ' ' if i else '−' * (value < 0)}{style.number(abs(value))}{name}"
             if len(lines[-1] + part) > _CAPTION_WIDTH * (1 if most_lines > 1 else 0.7):
@@ -152,6 +149,14 @@ class _Plot:
                 lines.append("   ")
             lines[-1] += part
         return "\n".join(lines)
+
+
+def _factor(term: Term) -> str:
+    """The term as it follows its coefficient."""
+    name, (base, _, exponent) = escaped(term.name), escaped(term.name).rpartition("^")
+    if term.node.op == "^" and base and exponent.isdecimal():
+        name = base + exponent.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f" {name}" if name[0].isalpha() or name[0] == "(" else f" × {name}"
 
 
 def _r(result: Inference) -> str:

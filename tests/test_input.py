@@ -1,0 +1,204 @@
+"""Files as people save them give the clean file's result, or a message that names the cause."""
+
+import os
+import random
+import subprocess
+import time
+from fractions import Fraction
+
+import oracle
+import pytest
+from conftest import REGRESS, process
+
+SEEDS = int(os.environ.get("SEEDS", 300))
+ROWS = [("2", "4.5"), ("5", "9"), ("3", "8.25"), ("8", "17")]
+ANSWER = [*map(oracle.show, oracle.fit([[Fraction(x), 1] for x, _ in ROWS], [Fraction(y) for _, y in ROWS])[0])]
+
+
+def rows(form, decimal="."):
+    return "".join(form.format(x=x, y=y.replace(".", decimal), i=i + 1) + "\n" for i, (x, y) in enumerate(ROWS))
+
+
+CSV, BLANK = rows("{x},{y}"), rows("{x} {y}")
+
+# Each names its columns x and y.
+ORDINARY = {
+    "a title as wide as the table": "Calibration run\nx y\n" + BLANK,
+    "metadata": "Operator,Kim\nRate,1000\n\nx,y\n" + CSV,
+    "padded metadata": "Operator,Kim,\nRate,1000,\n,,\nid,x,y\n" + rows("a,{x},{y}"),
+    "a long preamble": "Setting: on\n" * 300 + "# note\n" * 3000 + "x,y\n" + CSV,
+    "units": "x,y\nmg,°C\n" + CSV,
+    "units that are not known": "x,y\napples,pears\n" + CSV,
+    "no units": "x,y\n-,-\n" + CSV,
+    "a row of groups above": ",Values,\nid,x,y\n" + rows("a,{x},{y}"),
+    "a table that starts at B2": ",,\n,x,y\n" + rows(",{x},{y}"),
+    "an empty column": "x,notes,y\n" + rows("{x},,{y}"),
+    "a spacer": "x,,y\n" + rows("{x},,{y}"),
+    "trailing separators on some rows": "x,y,,\n2,4.5\n5,9,\n3,8.25,,\n8,17\n",
+    "dates with blanks between tabs": "on\tx\ty\n" + rows("{i} Jan 2024\t{x}\t{y}"),
+    "labels with numbers": "room\tx\ty\n" + rows("Room {i}\t{x}\t{y}"),
+    "tabs and blanks mixed": "x y\n2\t4.5\n5 9\n3 \t8.25\n8\t\t17\n",
+    "remarks between tabs": "x\ty\n" + rows("{x}\t{y} # ok"),
+    "decimal commas between blanks": "x y\n" + rows("{x},0 {y}", ","),
+    "quoted decimal commas": "x,y\n" + rows('{x},"{y}"', ","),
+    "euros": "x;y\n" + rows("{x};{y}\xa0€", ","),
+    "write.table": '"x" "y"\n' + rows('"{i}" {x} {y}'),
+    "write.csv2": '"";"x";"y"\n' + rows('"{i}";{x};{y}', ","),
+    "pandas, saved twice": "Unnamed: 0,x,y\n" + rows("{i},{x},{y}"),
+    "savetxt": "# x,y\n" + CSV,
+    "a column named #": "#,x,y\n" + rows("{i},{x},{y}"),
+    "an inch mark": "size,x,y\n" + rows('{i}" pipe,{x},{y}'),
+    "a quote in a comment": 'x,y\n# a,"b\n' + CSV,
+    "a name with a line break": '"the\nid",x,y\n' + rows("a,{x},{y}"),
+    "Markdown": "```\n| x | y |\n|:-|-:|\n" + rows("| {x} | {y} |") + "```\n",
+    "MySQL": "+--+--+\n| x | y |\n+--+--+\n" + rows("| {x} | {y} |") + "+--+--+\n4 rows in set (0.00 sec)\n",
+    "SQLite": "x  y\n-  ----\n" + BLANK,
+    "DuckDB": "┌───┬───┐\n│ x │ y │\n│ int32 │ double │\n├───┼───┤\n" + rows("│ {x} │ {y} │") + "└───┴───┘\n",
+    "files joined": "\ufeffReport,\nx,y\nmg,g\n2,4.5\n5,9\n\ufeffReport,\nx,y\nmg,g\n3,8.25\n8,17\n",
+    "DOS": "x,y\r\n" + CSV.replace("\n", "\r\n") + "\x1a",
+}
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_ordinary(name, regress):
+    assert regress(ORDINARY[name], "-D", ",").out == ",".join(ANSWER) + "\n"
+    assert regress(ORDINARY[name], "-D", ",", "-x", "X", "-y", " y", "--strict") == (0, ",".join(ANSWER) + "\n", "")
+
+
+REFUSED = [
+    ("x,y\n" + CSV + "1,2,3\n", ["line 6", "3 cells", "'1,2,3'"]),
+    ("1\n" + CSV, ["line 1", "1 cell"]),
+    ("a,1\n" + rows("b,{x},{y}"), ["line 1", "2 cells"]),
+    ("x,y,z\n" + CSV, ["line 1", "3 names"]),
+    ("a,b\n1,2\n3,4\nx,y,z\n" + rows("{i},{x},{y}"), ["line 2", "one table"]),
+    ("x,y\n1O,3\n" + CSV, ["line 2", "column 1 (x)", "'1O'"]),
+    ("inf,inf\n" + CSV, ["line 1", "'inf'"]),
+    ("x,y\n" + CSV + "#DIV/0!,3\n", ["line 6", "#DIV/0!"]),
+    ("x,y\n" + CSV + "#####,3\n", ["line 6", "#####"]),
+    ("x,y\n" + CSV + "Source: a survey\n", ["line 6", "Source"]),
+    ("x,2019\n" + CSV, ["--header", "--no-header"]),
+    ("land,2019,2020\n" + rows("a,{x},{y}"), ["--header"]),
+    ("x y\n" + rows("{i} {x} {y}"), ["line 1", "--header"]),
+    ('k,x,y\n"a,2,4.5\nb,5,9\n"c,3,8.25\nd,8,17\n', ["line 2", "quote"]),
+    ("x,y\n" + CSV + '1,"2\n', ["line 6", "quote"]),
+    ("x;y\n1;2,5\n2;3,5\n3;4.5\n", ["line 4", "--decimal ."]),
+    ("1\t2\n" * 20_000 + "2\t2,5\n", ["line 20001", "--decimal ,"]),
+    ("1\t2\n" * 20_000 + "2\t2,500\n", ["line 20001", "thousands"]),
+    ("x,y,notes\n" + rows("{x},{y},"), ["notes", "-y"]),
+    ("k,y\n" + rows("a,{y}"), ["predictor", "(k)"]),
+    ("a:b\nc:d\ne:f\n", ["-d"]),
+    ("x,y\n", ["no data"]),
+    (b"\x1f\x8b\x08\x00\x00", ["zcat"]),
+    *((f"x y\n{BLANK}{cell} 1\n", ["line 6", cell]) for cell in ["0x10", "1/3", "1e", "--1", "1,23,4", "(4", "²"]),
+]
+
+
+@pytest.mark.parametrize(("data", "words"), REFUSED, ids=range(len(REFUSED)))
+def test_refused(data, words, regress):
+    regress(data).refuses(*words)
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        ("x y\n" + rows("{i} {x} {y}"), ["--header"]),
+        ("x,2019\n" + CSV, ["-H"]),
+        ("Report,\n2019,2020\n" + CSV, ["-H"]),
+        (rows("{x}:{y}"), ["-d", ":"]),
+        (rows("{x}\t{y}", ","), ["-d", "tab", "--decimal", ","]),
+        (CSV + "n.d.,1\n7,-999.00\n", ["--na", "N.D.", "--na", "-999"]),
+        (",0,1\n0,2,4.5\n1,5,9\n2,3,8.25\n3,8,17\n", []),
+        (rows("{x},0;a;{y}", ","), []),
+        (rows("{i} Jan 2024\t{x}\t{y}"), []),
+    ],
+)
+def test_settled(data, options, regress):
+    assert regress(data, "-D", ",", *options).out == ",".join(ANSWER) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        *[("$1,200.50", "1200.5"), ("-$5", "-5"), ("$-5", "-5"), ("($4)", "-4"), ("$(4)", "-4"), ("4-", "-4")],
+        *[("12 %", "0.12"), ("1'234.5", "1234.5"), ("12,34,567", "1234567"), ("１２", "12"), ("1.5D+03", "1500")],
+    ],
+)
+def test_number_forms(cell, value, regress):
+    assert regress(f"x\ty\n0.0\t0\n1\t{cell}\n").out == f"{value}\t0\n"
+
+
+def test_the_output_takes_a_decimal_comma_that_comes_late(regress):
+    assert regress("1;1\n" * 9000 + "3;2,0\n").out == "0,5;0,5\n"
+    assert regress("1;1\n3;2\n").out == "0.5;0.5\n"
+
+
+def test_what_is_left_out_is_noted_or_under_strict_refused(regress):
+    for line, words in [("a,NA,1", "missing value"), ("TOTAL,1,1", "total"), ("#7,1,1", "#")]:
+        data = "k,x,y\n" + rows("a,{x},{y}") + line
+        status, out, err = regress(data, "-x", "x")
+        assert (status, out) == (0, ",".join(ANSWER) + "\n") and words in err and "line 6" in err
+        regress(data, "-x", "x", "--strict").refuses("line 6", words)
+    regress("k,x,y\n" + rows("a,{x},{y}"), "--strict").refuses("(k)")
+
+
+def test_several_files(regress, tmp_path):
+    (tmp_path / "names").write_text("x,y")
+    (tmp_path / "first").write_text("Title\nx,y\n2,4.5\n5,9")
+    (tmp_path / "other").write_text("y,x\n1,2\n")
+    (tmp_path / "empty").write_text("")
+    assert regress("\ufeffAnother title\nX,Y\n3,8.25\n8,17\n", "empty", "first", "names").out == ",".join(ANSWER) + "\n"
+    assert regress(CSV, "names", "-x", "x").out == ",".join(ANSWER) + "\n"
+    regress("1,2\n3,oops\n", "first").refuses("in, line 2", "oops")
+    regress(CSV, "first", "other").refuses("other", "y and x")
+
+
+def test_a_pipe_may_deliver_its_bytes_in_any_pieces():
+    data = ("x;note;y\r\n" + rows('{x};"a\r\n1;2";{y}', ",")).encode()
+    with subprocess.Popen([REGRESS, "-q"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as running:
+        for byte in data:
+            running.stdin.write(bytes([byte]))
+            time.sleep(0.002)
+        assert running.communicate()[0].decode() == process(data).out == ";".join(ANSWER).replace(".", ",") + "\n"
+
+
+def in_dialect(rng, table):
+    separator = rng.choice(",;\t| ")
+    mark = rng.choice(".,") if separator != "|" else "."
+    quote_all, padding = rng.random() < 0.2, rng.choice(["", "", " ", "   "])
+    grouping, negative = rng.random() < 0.3, rng.choice(["-{}", "-{}", "−{}", "({})"])
+
+    def number(value):
+        text = f"{abs(value):{',' * grouping}.2f}".translate(str.maketrans(".,", ",." if mark == "," else ".,"))
+        return negative.format(text) if value < 0 else text
+
+    def line(cells):
+        cells = [
+            f'"{c}"' if quote_all or separator in c or "\n" in c else c for c in (c.replace('"', "") for c in cells)
+        ]
+        return (separator + padding).join(cells) + trailing
+
+    trailing = separator * (rng.random() < 0.2)
+    labels = ["ab", "Ng, A", "é; 5", "x | y", *["two\nlines"] * (separator != " ")]
+    label_at = rng.choice([None, 0, 1])
+    lines = [[number(value) for value in row] for row in table]
+    heading = [["dose", "mass (kg)", "t", "gain"][: len(table[0])], ["mg", "kg", "s", "%"][: len(table[0])]]
+    heading = heading[: rng.randint(0, 2)]
+    if label_at is not None:
+        for cells in heading + lines:
+            cells.insert(label_at, "site" if cells in heading else rng.choice(labels))
+    texts = [line(cells) for cells in heading + lines]
+    for extra in rng.sample(["", "  ", "# a remark", separator * (len(lines[0]) - 1)], rng.randint(0, 3)):
+        texts.insert(rng.randint(len(heading) + 1, len(texts)), extra)
+    title = rng.choice([[], [], ["Results"], ["Trial of 12 May, north field", ""], ["# Exported: 2024-01-02"]])
+    ending = rng.choice(["\n", "\r\n", "\r"])
+    return rng.choice(["", "\ufeff"]) + ending.join(title * bool(heading) + texts) + ending * rng.randint(0, 2)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_random_dialects_give_the_clean_answer(seed, regress):
+    rng = random.Random(seed)
+    width = rng.randint(2, 4)
+    table = [[rng.randint(-300_000, 900_000) / 100 for _ in range(width)] for _ in range(rng.randint(6, 14))]
+    clean = regress("".join(",".join(map(str, row)) + "\n" for row in table))
+    data = in_dialect(rng, table)
+    assert regress(data, "-q", "-D", ",") == clean, data

@@ -1,0 +1,200 @@
+"""Limits, faults and signals, through the real executable."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from conftest import REGRESS, ROOT, process
+
+from regress import limits
+from regress.errors import RegressError
+from regress.reader.source import Source
+
+DATA = "x,y\n0,1\n1,2\n2,6\n"
+MANY = "".join(f"{i},{i * i % 97}\n" for i in range(100_000)).encode()
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+with_workers = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs /proc and a second core"
+)
+
+
+def shell(command):
+    done = subprocess.run(
+        ["bash", "-c", command.replace("regress", REGRESS)], capture_output=True, text=True, timeout=60
+    )
+    return done.returncode, done.stdout, done.stderr
+
+
+def test_a_small_input_loads_no_package_but_click():
+    command = [sys.executable, "-X", "importtime", "-m", "regress", ROOT / "testdata" / "data.txt"]
+    ours, base = (
+        subprocess.run(each, capture_output=True, text=True) for each in (command, [*command[:3], "-c", "import click"])
+    )
+    new, old = ({line.split("|")[-1].strip().split(".")[0] for line in run.stderr.splitlines()} for run in (ours, base))
+    assert ours.stdout == "1000 100 10 7\n" and new - old - sys.stdlib_module_names == {"regress"}
+
+
+def test_help_opens_with_examples_and_fits_a_screen():
+    lines = process("", "-h").out.splitlines()
+    assert lines[2].startswith("  regress") and len(lines) <= 45 and max(map(len, lines)) <= 80
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *["--nonsense", "--digits 0", "--stats x", "-d ab", "-j 0", "--level 95 -s", "--level 0.9", "--plot a.gif"],
+        *["--json --stats n", "-s --names", "--sums --digits 3", "--merge -x 1", "--merge --residuals", "--merge -H"],
+        *["-H --no-header", "-w 1 --sigma 1", "--interval confidence", "--predict -", "--json -D ,", "--at 1 --json"],
+    ],
+)
+def test_bad_usage(options):
+    process(DATA, *options.split()).refuses(status=2)
+
+
+def test_files_that_cannot_be_read(tmp_path):
+    process("", tmp_path / "absent").refuses("absent", "No such file")
+    process("", tmp_path).refuses("directory")
+    assert shell("regress <&-") == (1, "", "regress: cannot read standard input: Bad file descriptor\n")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk():
+    assert shell("echo 1 | regress -q > /dev/full") == (
+        1,
+        "",
+        "regress: cannot write the output: No space left on device\n",
+    )
+
+
+def test_a_full_spool_leaves_nothing(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    process(MANY, "--residuals", preexec_fn=limit, env={**os.environ, "TMPDIR": str(tmp_path)}).refuses("TMPDIR")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_closed_pipe_is_silent():
+    assert shell("seq 3000000 | regress -q --residuals | head -1; exit ${PIPESTATUS[1]}") == (
+        141,
+        "1 1500000.5 -1499999.5\n",
+        "",
+    )
+
+
+def test_a_c_locale():
+    environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert process("É,y\n0,1\n1,2\n", "-x", "é", "--names", env=environment) == (0, "É,intercept\n1,1\n", "")
+
+
+@pytest.mark.parametrize(("change", "words"), [(b"", "cut short"), (b"1,2\n" * 9000 + b"3,", "still being written")])
+def test_a_file_that_changes_while_it_is_read(change, words, tmp_path):
+    path = tmp_path / "table"
+    path.write_bytes(b"1,2\n" * 8000)
+    chunks = Source(str(path)).chunks(100)
+    next(chunks)
+    path.write_bytes(change)
+    with pytest.raises(RegressError, match=words):
+        list(chunks)
+
+
+def test_rows_added_after_the_fit_get_no_residuals(tmp_path):
+    path = tmp_path / "table"
+    path.write_bytes(b"1,2\n")
+    source = Source(str(path), twice=True)
+    first = list(source.chunks(100))
+    path.write_bytes(b"1,2\n3,4\n")
+    assert list(source.chunks(100)) == first
+
+
+def start_workers():
+    """A run that is kept in the middle of its input, and its workers."""
+    running = subprocess.Popen([REGRESS], **PIPES, start_new_session=True)
+    for _ in range(30):
+        running.stdin.write(MANY)
+    return running, Path(f"/proc/{running.pid}/task/{running.pid}/children").read_text().split()
+
+
+def are_gone(workers):
+    for _ in range(500):
+        states = [subprocess.getoutput(f"cut -d' ' -f3 /proc/{worker}/stat 2> /dev/null") for worker in workers]
+        if set(states) <= {"", "Z"}:
+            return bool(workers)
+        time.sleep(0.02)
+    return False
+
+
+@with_workers
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGINT), (os.kill, signal.SIGKILL)]
+)
+def test_a_signal_is_silent_and_leaves_no_worker(send, number):
+    running, workers = start_workers()
+    send(running.pid, number)
+    assert running.communicate(timeout=20) == (b"", b"") and running.returncode == -number and are_gone(workers)
+
+
+@with_workers
+def test_a_killed_worker():
+    running, workers = start_workers()
+    os.kill(int(workers[0]), signal.SIGKILL)
+    out, err = running.communicate(MANY, timeout=20)
+    assert (running.returncode, out, err.count(b"\n")) == (1, b"", 1) and b"worker" in err and are_gone(workers)
+
+
+def read_until(terminal, text):
+    seen = b""
+    while text not in seen:
+        seen += os.read(terminal, 1000)
+    return seen
+
+
+@pytest.mark.filterwarnings("ignore:.*forkpty")
+@pytest.mark.parametrize(
+    ("command", "typed", "shown"),
+    [
+        ("{}", b"1 3\n2 5\n\x04", b"Ctrl-D"),
+        ("(echo 1 3; read line < /dev/tty; echo 2 5) | {}", b"\n", b"\rregress: reading"),
+    ],
+)
+def test_a_terminal_gets_a_hint_or_progress(command, typed, shown):
+    child, terminal = pty.fork()
+    if not child:
+        os.execvp("sh", ["sh", "-c", command.format(REGRESS)])
+    read_until(terminal, shown)
+    os.write(terminal, typed)
+    read_until(terminal, b"2 1\r\n")
+    assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize(
+    "start", ["", "printf '1,2\\n%.0s' $(seq 20000);", "printf '1,2\\n%.0s' $(seq 20000); echo '1,\"';"]
+)
+def test_an_endless_line(start):
+    source = "yes 3,4" if '"' in start else "tr '\\0' 1 < /dev/zero"
+    status, out, err = shell(f"({start} {source}) | regress")
+    assert (status, out) == (1, "") and f"line {20001 if start else 1}: longer than the limit of 4 MiB" in err
+
+
+def test_just_under_the_limits(regress):
+    assert regress(f"k,x,y\n{'a' * (limits.LINE_BYTES - 4)},0,1\nb,1,2\n", "-q").out == "1,1\n"
+    assert regress(f"0 0\n1e400 {'9' * 400}\n").out == "1 0\n"
+    assert regress("0 0\n1e-400 0e999999999999\n", "-q").out == "0 0\n"
+    assert regress(DATA, "-x", "(" * 99 + "abs(" * 99 + "x" + ")" * 198).out == "2.5,0.5\n"
+    regress(f"0 0\n1 {'9' * 401}\n").refuses("400 digits")
+    regress("0 0\n1 9e-401\n").refuses("1e±400")
+    regress(f"0 0\n1 1e{'9' * 5000}\n").refuses("1e±400")
+
+
+def test_the_limit_on_groups(regress, monkeypatch):
+    monkeypatch.setattr(limits, "GROUPS", 2)
+    data = "a,0,0\na,1,1\nb,0,0\nb,1,2\n?,1,1\n"
+    assert regress(data, "-g", 1).out == "a,1,0\nb,2,0\n"
+    regress(data + "c,1,1\n", "-g", 1).refuses("2 groups")

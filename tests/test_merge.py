@@ -1,0 +1,145 @@
+"""Partial sums, and the recipes that spread them over files, cores and machines."""
+
+import json
+import os
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import REGRESS, ROOT, process
+
+STORED = (ROOT / "testdata" / "v1.sums").read_text()
+PLANTS = (ROOT / "testdata" / "plants.csv").read_text()
+
+
+def test_version_1_still_opens(regress):
+    """Never write testdata/v1.sums again: it stands for the files that users have kept."""
+    options = ["-x", "days(sown),dose^2", "-y", "height", "-w", "light", "-g", "bed"]
+    for report in (["--names", "--stats", "se,n"], ["--json"], ["--at", "2024-03-01,2"]):
+        assert (
+            regress(STORED, "--merge", *report).out == regress(PLANTS + "south,NA,1,1,1\n", *options, *report).out != ""
+        )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_split_gives_the_same_bytes(seed, regress):
+    rng = random.Random(seed)
+    separator, mark = rng.choice([(",", "."), (";", ","), ("\t", ","), (" ", ".")])
+
+    def cell():
+        return "NA" if rng.random() < 0.05 else f"{rng.uniform(1, 99):.{rng.choice([0, 1, 2, 16])}f}".replace(".", mark)
+
+    header = separator.join("kwaby") + "\n"
+    lines = [separator.join([rng.choice(["p", "q", "q", "?"]), *(cell() for _ in range(4))]) + "\n" for _ in range(40)]
+    model = rng.choice([["-x", "a,b"], ["-x", "log(a),b", "-p", 2, "-w", "w"], ["-g", "k", "--sigma", "w"]])
+    cuts = sorted(rng.choices(range(41), k=rng.randint(1, 9)))
+    shards = [regress(header + "".join(lines[a:b]), "--sums", *model).out for a, b in zip([0, *cuts], [*cuts, 40])]
+    rng.shuffle(shards)
+    for report in (["--names", "--stats", "se,r"], ["-s"], ["--json", "--digits", 50], ["--at", "2,3"], ["--sums"]):
+        assert (
+            regress("".join(shards), "--merge", *report).out
+            == regress(header + "".join(lines), *model, *report).out
+            != ""
+        )
+
+
+def test_many_terms_merge_to_the_same_bytes(regress):
+    rng = random.Random(1)
+    lines = [",".join(f"{rng.random():.{rng.randint(1, 2 + i // 60)}f}" for _ in range(56)) + "\n" for i in range(70)]
+    shards = regress("".join(lines[:30]), "--sums").out + regress("".join(lines[30:]), "--sums").out
+    report = ["--stats", "se,sigma", "--digits", 100]
+    assert regress(shards, "--merge", *report) == regress("".join(lines), *report)
+
+
+def test_empty_shards(regress):
+    assert (
+        regress("", "--sums")
+        == regress("x,y\n", "--sums", "-x", "x")
+        == regress("", "--merge", "--sums")
+        == (0, "", "")
+    )
+    regress("", "--merge").refuses("no data")
+
+
+def test_names_come_from_the_shard_that_has_them(regress):
+    shards = regress("1,2\n", "--sums").out + regress("x,y\n2,4\n", "--sums").out
+    assert regress(shards, "--merge", "--names").out == "x,intercept\n2,0\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("1,2\n", "1,2,3\n", "different model"),
+        ("x,y\n1,2\n", "y,x\n1,2\n", "different columns"),
+        ("1\t2.5\n", "1\t2,5\n", "--decimal"),
+    ],
+)
+def test_shards_that_disagree(first, second, words, regress):
+    regress(regress(first, "--sums").out + regress(second, "--sums").out, "--merge").refuses("line 2", words)
+
+
+def test_damage(regress):
+    line = regress("1,2,1\n2,1,3\n3,5,2\n4,4,4\n", "--sums").out
+    regress(line[:-20], "--merge").refuses("cut off")
+    regress("[" * 100_000, "--merge").refuses("sums")
+    changes = [({"version": 2}, "version"), ({"unit": "7"}, "damaged"), ({"unit": "1" + "0" * 100_000}, "limit")]
+    # Each pair of these sums could be, but not all of them at once.
+    changes.append(({"sums": ["10", "9", "10", "9", "-9", "10", "0", "0", "0", "1"]}, "damaged"))
+    for change, words in changes:
+        regress(json.dumps(json.loads(line) | change), "--merge").refuses(words)
+
+
+def test_impossible_sums_of_many_terms(regress):
+    fields = json.loads(regress("1," * 60 + "1\n", "--sums").out)
+    fields["sums"] = [str(10 if i == j else -9) for i in range(62) for j in range(i + 1)]
+    regress(json.dumps(fields | {"n": 100}), "--merge").refuses("damaged")
+
+
+def recipe(language, word):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    [block] = [block for block in blocks if word in block]
+    return block
+
+
+def shell(command, folder):
+    environment = {**os.environ, "PATH": f"{Path(REGRESS).parent}:{os.environ['PATH']}", "MAKEFLAGS": ""}
+    return subprocess.run(
+        command, shell=True, cwd=folder, env=environment, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def table(rows, seed=0):
+    rng = random.Random(seed)
+    return "".join(f"{rng.random()!r},{rng.uniform(-9, 9):.3f},{rng.gauss(0, 1):.5e}\n" for _ in range(rows))
+
+
+def test_the_make_recipe(tmp_path):
+    (tmp_path / "Makefile").write_text(recipe("make", "--merge"))
+    (tmp_path / "days").mkdir()
+    days = [table(rows, day) for day, rows in enumerate([50, 0, 1, 70])]
+    for day, rows in enumerate(days):
+        (tmp_path / "days" / f"{day}.csv").write_text("a,b,y\n" + rows)
+        if day >= 2:
+            assert shell("make -j 2", tmp_path).count("--sums") == (3 if day == 2 else 1)
+            assert (tmp_path / "fit.txt").read_text() == process("".join(days[: day + 1])).out
+
+
+@pytest.mark.cluster
+def test_the_parallel_recipe(tmp_path):
+    data = "a,b,y\n" + table(200_000)
+    (tmp_path / "huge.csv").write_text(data)
+    assert shell(recipe("sh", "parallel"), tmp_path) == process(data).out
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize("rows", [5, 100_000])
+def test_the_spark_recipe(rows, tmp_path):
+    """Five rows leave most of the partitions empty."""
+    (tmp_path / "huge.csv").write_text(table(rows))
+    (tmp_path / "job.py").write_text(recipe("python", "pyspark"))
+    python = ROOT / ".cluster" / "bin" / "python"
+    assert (
+        shell(f"SPARK_LOCAL_IP=127.0.0.1 PYSPARK_PYTHON={python} {python} job.py", tmp_path) == process(table(rows)).out
+    )
