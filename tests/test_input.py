@@ -27,6 +27,8 @@ ORDINARY = {
     "metadata": "Operator,Kim\nRate,1000\n\nx,y\n" + CSV,
     "padded metadata": "Operator,Kim,\nRate,1000,\n,,\nid,x,y\n" + rows("a,{x},{y}"),
     "a long preamble": "Setting: on\n" * 300 + "# note\n" * 3000 + "x,y\n" + CSV,
+    "prose with numbers": "Made by\nB0 1.5 2\nRate 5\n3\nThe data follow\nx y\n" + BLANK,
+    "units in a comment": "# x y\n# m s\n" + BLANK,
     "units": "x,y\nmg,°C\n" + CSV,
     "units that are not known": "x,y\napples,pears\n" + CSV,
     "no units": "x,y\n-,-\n" + CSV,
@@ -72,6 +74,7 @@ REFUSED = [
     ("x,y,z\n" + CSV, ["line 1", "3 names"]),
     ("a,b\n1,2\n3,4\nx,y,z\n" + rows("{i},{x},{y}"), ["line 2", "one table"]),
     ("x,y\n1O,3\n" + CSV, ["line 2", "column 1 (x)", "'1O'"]),
+    ("x,y\n1O,3\nfoo\n" + CSV, ["line 2", "'1O'"]),
     ("inf,inf\n" + CSV, ["line 1", "'inf'"]),
     ("x,y\n" + CSV + "#DIV/0!,3\n", ["line 6", "#DIV/0!"]),
     ("x,y\n" + CSV + "#####,3\n", ["line 6", "#####"]),
@@ -109,6 +112,7 @@ def test_refused(data, words, regress):
         (CSV + "n.d.,1\n7,-999.00\n", ["--na", "N.D.", "--na", "-999"]),
         (",0,1\n0,2,4.5\n1,5,9\n2,3,8.25\n3,8,17\n", []),
         (rows("{x},0;a;{y}", ","), []),
+        ("Made by\nB0 1.5 2\nRate 5\n3 observations\nThe data follow\n" + BLANK, []),
         (rows("{i} Jan 2024\t{x}\t{y}"), []),
     ],
 )
@@ -125,6 +129,10 @@ def test_settled(data, options, regress):
 )
 def test_number_forms(cell, value, regress):
     assert regress(f"x\ty\n0.0\t0\n1\t{cell}\n").out == f"{value}\t0\n"
+
+
+def test_a_dollar_sign_shows_the_decimal_mark(regress):
+    assert regress('0,$0\n1,"$1,200"\n').out == "1200,0\n"
 
 
 def test_the_output_takes_a_decimal_comma_that_comes_late(regress):

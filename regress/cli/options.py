@@ -70,5 +70,7 @@ class Options(NamedTuple):
                 raise UsageError(f"{option} needs one of {', '.join(others)}")
         if [*(self.files or "-"), self.predict].count("-") > 1:
             raise UsageError("standard input can be read only once; name a file")
+        if self.predict == "":
+            raise UsageError("--predict takes a file name")
         if self.plot is not None and not self.plot.lower().endswith((".png", ".svg", ".pdf")):
             raise UsageError("--plot takes a file name that ends in .png, .svg or .pdf")

@@ -26,9 +26,10 @@ def detect(lines: list[str], hints: Hints) -> Layout | None:
             raise RegressError("no numbers in the opening lines; if the separator is unusual, give it with -d")
         return None
     above = _above_data(table)
-    candidates = [row for row in (_as_header(table, row) for row in above) if row and hints.header is not False]
+    near = above[_prose(table, above) :]
+    candidates = [row for row in (_as_header(table, row) for row in near) if row and hints.header is not False]
     header = _best(table, candidates)
-    first = _first_data(table, above, header)
+    first = _first_data(table, above, near, header)
     if header is None and hints.header is not False:
         header = _comment_header(table, lines[: first.line - 1]) or _first_as_header(table, first)
     if header and header.line == first.line:
@@ -81,6 +82,15 @@ def _above_data(table: Survey) -> list[Row]:
     return table.rows[: table.rows.index(table.body[0])]
 
 
+def _prose(table: Survey, above: list[Row]) -> int:
+    """How many rows are prose with numbers in it. A later line of text shows that they are not faulty data."""
+    last_text = max((i for i, row in enumerate(above) if table.is_text(row) and NUMBER not in row.kinds), default=0)
+    numbered = [i for i, row in enumerate(above[:last_text]) if NUMBER in row.kinds]
+    if len(numbered) < 3 and any(table.fits(row) and table.is_text(row) for row in above[:last_text]):
+        return 0  # too little to outweigh a header above them
+    return numbered[-1] + 1 if numbered else 0
+
+
 def _as_header(table: Survey, row: Row) -> Row | None:
     """The row with a cell for each column, if it could name them."""
     if not table.fits(row) and table.separator == BLANKS:  # names may hold a space if wider gaps part them
@@ -125,13 +135,14 @@ def _best(table: Survey, candidates: list[Row]) -> Row | None:
     return fullest[-1] if fullest else None
 
 
-def _first_data(table: Survey, above: list[Row], header: Row | None) -> Row:
+def _first_data(table: Survey, above: list[Row], near: list[Row], header: Row | None) -> Row:
     """The first row that is data, or is meant to be: the reader will say what is wrong with it."""
-    stacked = [row for row in above if header and row.line < header.line and set(row.kinds) == {NUMBER}]
+    top = header or (near[0] if near else None)
+    stacked = [row for row in above if top and row.line < top.line and set(row.kinds) == {NUMBER}]
     if len(stacked) > 1:
         found = counted(stacked[0].used, "cell")
         raise RegressError(f"{found}, but the table below has {table.width}; give one table at a time", stacked[0].line)
-    for row in above:
+    for row in near:
         kinds = table.over_numbers(row)
         if header and row.line <= header.line:
             continue
@@ -148,11 +159,9 @@ def _first_data(table: Survey, above: list[Row], header: Row | None) -> Row:
 
 def _comment_header(table: Survey, lines: list[str]) -> Row | None:
     comments = [(number, line) for number, line in enumerate(lines, 1) if is_comment(line) and line.strip("#-= \t")]
-    if not comments:
-        return None
-    number, text = comments[-1]
-    row = table.row(number, text, split(text.lstrip("# \t"), table.separator))
-    return row if table.fits(row) and table.is_text(row) else None
+    rows = [table.row(number, text, split(text.lstrip("# \t"), table.separator)) for number, text in comments[-2:]]
+    named = [row for row in rows if table.fits(row) and table.is_text(row)]
+    return _best(table, named) if named and named[-1] is rows[-1] else None
 
 
 def _first_as_header(table: Survey, first: Row) -> Row | None:
@@ -188,6 +197,8 @@ def _decimal_mark(table: Survey, data: list[Row]) -> tuple[str, bool]:
             votes[marks[0]] += count
     if votes:
         return max((usual, cells.OTHER_MARK[usual]), key=votes.__getitem__), True
+    if usual == "." and any(shape.lstrip("-(").startswith(("$", "£")) for shape in shapes):
+        return usual, True
     if (like := table.hints.like) and like[0] == table.separator and like[1]:
         return like[1], True
     return usual, table.separator in ",;" and any(usual in shape for shape in shapes)
