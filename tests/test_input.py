@@ -26,7 +26,7 @@ ORDINARY = {
     "a title as wide as the table": "Calibration run\nx y\n" + BLANK,
     "metadata": "Operator,Kim\nRate,1000\n\nx,y\n" + CSV,
     "padded metadata": "Operator,Kim,\nRate,1000,\n,,\nid,x,y\n" + rows("a,{x},{y}"),
-    "a long preamble": "Setting: on\n" * 300 + "# note\n" * 3000 + "x,y\n" + CSV,
+    "a long preamble": "Setting: on\n" * 300 + "# note\n" * 30_000 + "x,y\n" + CSV,
     "prose with numbers": "Made by\nB0 1.5 2\nRate 5\n3\nThe data follow\nx y\n" + BLANK,
     "units in a comment": "# x y\n# m s\n" + BLANK,
     "units": "x,y\nmg,°C\n" + CSV,

@@ -68,7 +68,8 @@ class Run:
 
             return hold(store.write(gathered)) if gathered else []
         if not gathered or not any(sums.n for sums in gathered.groups.values()):
-            raise RegressError("; ".join(["no data to fit", *self.notes]))
+            remedy = ["choose the columns with -x and -y"] * bool(gathered and gathered.dropped and not options.merge)
+            raise RegressError("; ".join(["no data to fit", *self.notes, *remedy]))
         self.progress.status = lambda: "solving"
         results: Results = self._fit(gathered)
         if options.plot:

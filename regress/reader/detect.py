@@ -54,7 +54,8 @@ def detect(lines: list[str], hints: Hints) -> Layout | None:
         names,
         aliases=tuple(tuple(row.cells[margin:width]) for row in candidates if row != header),
         header=header.text if header else "",
-        heading=tuple(lines[:start]),
+        start=start,
+        heading=tuple(line for line in lines[:start] if line.strip() and not is_comment(line)),
         unfit=tuple(_unfit(data, names, range(margin, width), hints.whole and enough == len(lines)).items()),
     )
 
@@ -62,7 +63,7 @@ def detect(lines: list[str], hints: Hints) -> Layout | None:
 def _enough(lines: list[str]) -> int:
     rows = size = 0
     for count, line in enumerate(lines):
-        if rows >= _ROWS or (size >= _BYTES and rows >= _LEAST_ROWS):
+        if rows >= _ROWS or (size >= _BYTES and rows >= _LEAST_ROWS) or (size >= 100 * _BYTES and rows > 1):
             return count
         if line.strip() and not is_comment(line):
             rows, size = rows + 1, size + len(line)

@@ -28,7 +28,8 @@ class Layout(NamedTuple):
     names: tuple[str, ...] = ()
     aliases: tuple[tuple[str, ...], ...] = ()  # other rows that might have been the header
     header: str = ""
-    heading: tuple[str, ...] = ()  # every line above the data
+    start: int = 0  # how many lines come before the data
+    heading: tuple[str, ...] = ()  # those of them that are not blank or comments
     unfit: tuple[tuple[int, str], ...] = ()  # the columns that are no default predictors, and why
 
     def name(self, column: int) -> str:

@@ -78,8 +78,8 @@ class RowReader:
         if (place := self._places.get(key)) is None:
             if any(text in self.markers for text in key):
                 return 0
+            refuse_many_groups(len(self.keys))
             place = self._places[key] = len(self.keys)
-            refuse_many_groups(place)
             self.keys.append(key)
         return place
 

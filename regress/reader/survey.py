@@ -43,7 +43,7 @@ class Survey:
         valued = valued or [row for row in self.rows if MISSING in row.kinds]
         votes: Counter[int] = Counter()
         for row in valued:
-            votes[len(row.cells)] += max(1, row.kinds.count(NUMBER))
+            votes[len(row.cells)] += min(max(1, row.kinds.count(NUMBER)), 4)
         self.span = max(votes, key=votes.__getitem__, default=0)
         self.width = max((row.used for row in valued if len(row.cells) == self.span), default=0)
         self.body = [row for row in valued if self.fits(row)]

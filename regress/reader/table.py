@@ -12,7 +12,7 @@ from regress.reader.records import is_comment, lines_of, refuse_nul, too_long, w
 from regress.reader.source import Source
 
 CHUNK_BYTES = 768 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
-_OPENING_LINES = 5_000
+_OPENING_LINES = 200_000
 _OPENING_BYTES = 32 << 10  # doubled until it holds these rows:
 _OPENING_ROWS = 8
 NOTHING = memoryview(b"")
@@ -49,7 +49,7 @@ class Table:
                 if layout:
                     start = self._start_of_more(layout, lines)
                 elif layout := self._detect(heading, lines, is_all):
-                    self.layout, start = layout, max(0, len(layout.heading) - len(heading))
+                    self.layout, start = layout, max(0, layout.start - len(heading))
                     yield None
                 elif is_all:
                     heading = lines or heading
@@ -75,7 +75,7 @@ class Table:
         if layout and layout.names and first.names and [*map(folded, layout.names)] != [*map(folded, first.names)]:
             theirs, ours = listed(list(layout.names)), listed(list(first.names))
             raise RegressError(f"its columns are {theirs}, but the first file's are {ours}")
-        return len(layout.heading) if layout else 0
+        return layout.start if layout else 0
 
 
 def _opening(chunks: Iterator[bytes]) -> tuple[bytes, list[str], list[int], bool]:

@@ -7,6 +7,8 @@ from typing import Protocol
 class System(Protocol):
     """A symmetric positive definite matrix M of integers, eliminated."""
 
+    is_tame: bool  # known to be far too well conditioned to hide a dependence
+
     def solve(self, right: list[int], units: list[int], divisor: int) -> list[Fraction]:
         """Each `z[j] * units[j] / divisor`, where M z = right: exact, or so close that it rounds the same way."""
 

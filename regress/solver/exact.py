@@ -7,6 +7,8 @@ from regress.solver import Dependent, Impossible
 
 
 class Exact:
+    is_tame = False
+
     def __init__(self, lower: list[list[int]]) -> None:
         """`lower` is the matrix's lower triangle, row by row."""
         self._rows: list[list[int]] = []

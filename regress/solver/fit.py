@@ -62,7 +62,7 @@ def solve(sums: Sums, intercept: bool, suspects: Suspects | None = None, *, thor
     exact = len(terms) <= (_EXACT_TERMS if thorough else _QUICKER_EXACT)
     sums = sums if len(terms) <= _QUICKER_EXACT else sums.canonical()
     system = _eliminate(sums, terms, exact)
-    if suspects:
+    if suspects and not system.is_tame:
         among = [0] * intercept + suspects.among
         _test(sums, among, system if among == terms else _eliminate(sums, among, exact), suspects)
     right = [sums.at(len(sums.scales) - 1, term) for term in terms]

@@ -70,6 +70,7 @@ class Refined:
         while True:
             try:
                 self._factors = self._factor(self._bits)
+                self.is_tame = self._bits == _FIRST_PRECISION
                 return
             except _Stalled as stall:
                 _ = self._modular  # raises if no precision would do

@@ -36,16 +36,17 @@ def choose(request: Request, layout: Layout) -> tuple[Model, list[str]]:
     notes: list[str] = []
     if not predictors:
         predictors, notes = _default_predictors(layout, taken | _columns([response]), request)
-    if len(predictors) * request.poly > limits.TERMS:
-        kind = UsageError if request.predictors or len(predictors) <= limits.TERMS else RegressError
-        raise kind(
-            f"{len(predictors) * request.poly:,} terms are more than the limit of {limits.TERMS:,}; choose with -x"
-        )
+    _refuse_many(len(predictors) * request.poly, UsageError)
     predictors = [_raised(term, n) for term in predictors for n in range(request.poly, 0, -1)]
     columns = tuple(min(term.node.inputs).column for term in keys)
     return Model(
         layout, predictors, response, intercept=request.intercept, weights=weights, sigma=sigma, keys=columns
     ), notes
+
+
+def _refuse_many(terms: int, kind: type[RegressError]) -> None:
+    if terms > limits.TERMS:
+        raise kind(f"{terms:,} terms are more than the limit of {limits.TERMS:,}; choose fewer with -x")
 
 
 def _columns(terms: list[Term | None]) -> set[int]:
@@ -93,7 +94,7 @@ def _parts(text: str, cuts: list[int]) -> list[str]:
 
 
 def _default_response(layout: Layout, taken: set[int], predictors: set[int]) -> Term:
-    column = max(set(range(layout.width)) - taken, default=None)
+    column = next((i for i in reversed(range(layout.width)) if i not in taken), None)
     if column is None:
         raise UsageError("no column is left for the response; give it with -y")
     if column in predictors:
@@ -105,6 +106,7 @@ def _default_response(layout: Layout, taken: set[int], predictors: set[int]) -> 
 
 def _default_predictors(layout: Layout, taken: set[int], request: Request) -> tuple[list[Term], list[str]]:
     unfit = {column: why for column, why in layout.unfit if column not in taken}
+    _refuse_many(layout.width - len(taken) - len(unfit), RegressError)
     predictors = [_column(i, layout) for i in range(layout.width) if i not in taken and i not in unfit]
     left_out = listed([f"{layout.describe(column)} as {why}" for column, why in unfit.items()])
     if not predictors and layout.width == 1 and request.intercept:
