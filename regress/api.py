@@ -1,24 +1,28 @@
-"""Fits from Python. The values are written out as a table, so the command's reader, sums and solver serve here too."""
+"""Fits from Python. Each value counts as the decimal that it shows, and goes to the command's sums and solver."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import partial
-from itertools import chain, count, islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple, SupportsFloat
 
 from regress.errors import RegressError, counted, quoted
 from regress.reader import cells
 from regress.reader.layout import Layout
-from regress.reader.scan import Scan
-from regress.reader.table import Block
+from regress.reader.ledger import Ledger
+from regress.reader.rows import Batch
 from regress.solver.groups import fit_groups
 from regress.statistics.inference import Inference
-from regress.sums.gather import Summing, gather
+from regress.sums.gather import Summing, combine
 from regress.terms.choose import Request, choose
+from regress.vectors.column import Column, Ratio
 
 Number = SupportsFloat | str
 
-_ROWS_IN_A_BLOCK = 8192
+Columns = Sequence[Sequence[Any]]
+
+_ROWS_AT_ONCE = 16_384
+_ROWS_FOR_NUMPY = 200  # if it is loaded already
 
 
 class Fit(NamedTuple):
@@ -43,7 +47,7 @@ class Linear:
         self.coefficient: float = float(result.r or 0)
 
     def value(self, x: Number) -> float:
-        return _double(self._slope * _exact(x)[1] + self._intercept)
+        return _double(self._slope * Fraction(*_decimal(x)[0]) + self._intercept)
 
     def __repr__(self) -> str:
         return f"<Linear slope={self.slope!r} intercept={self.intercept!r} coefficient={self.coefficient!r}>"
@@ -54,89 +58,89 @@ def linear_once(x: Iterable[Number], y: Iterable[Number], at: Number) -> float:
     return Linear(x, y).value(at)
 
 
-def _fit(batches: Iterator[Sequence[Sequence[Any]]], names: tuple[str, ...], intercept: bool) -> Inference:
-    """Each batch is a list of columns."""
+def _fit(batches: Iterator[Columns], names: tuple[str, ...], intercept: bool) -> Inference:
     if not (first := next(batches, None)):
         raise RegressError("no data to fit")
-    model, _ = choose(Request(intercept=intercept), Layout("\t", len(first), len(first), names=names))
-    gathered = gather(Scan(_Written(chain([first], batches)), partial(Summing, model, True)), model)
-    [(_, result)] = fit_groups(gathered, thorough=False)
+    model, _ = choose(Request(intercept=intercept), Layout(",", len(first), len(first), names=names))
+    summing, ledger, done = Summing(model, strict=True), Ledger(), 0
+    for columns in chain([first], batches):
+        rows: Sequence[int] = range(len(columns[0]))
+        if len(rows) >= (_ROWS_FOR_NUMPY if "numpy" in sys.modules else _ROWS_AT_ONCE):
+            rows = _add_arrays(summing, ledger, columns)
+        if rows:
+            found = [[_decimal(column[row], done + row + 1) for row in rows] for column in columns]
+            ledger.widen([max(digits for _, digits in column) for column in found])
+            summing.add(Batch(rows, (), [Column.of([value for value, _ in column]) for column in found]))
+        done += len(columns[0])
+    [(_, result)] = fit_groups(combine(model, [summing.finish()], ledger), thorough=False)
     if isinstance(result, RegressError):
         raise result
     return Inference(result)
 
 
-def _batches(values: Iterable[Any]) -> Iterator[list[Any]]:
-    array: Any = values
-    # An array of doubles or integers gives them up far faster as a list. A float32 would gain digits that way.
-    if hasattr(array, "flat") and array.ndim and (array.dtype == float or array.dtype.kind in "iu"):
-        return (array[start : start + _ROWS_IN_A_BLOCK].tolist() for start in range(0, len(array), _ROWS_IN_A_BLOCK))
+def _add_arrays(summing: Summing, ledger: Ledger, columns: Columns) -> Sequence[int]:
+    """Add the rows that NumPy can take, and return the others."""
+    import numpy as np
+
+    from regress.reader.blocks import doubles
+
+    found = [numbers for column in columns if (numbers := doubles.read(column))]
+    if len(found) < len(columns) or not (valid := np.all([numbers.valid for numbers in found], axis=0)).any():
+        return range(len(columns[0]))
+    rows = np.flatnonzero(valid)
+    ledger.widen([int(numbers.digits[rows].max()) for numbers in found])
+    for batch in summing.take_limbs(Batch(rows.data, rows.data, [numbers.values.take(rows) for numbers in found])):
+        summing.add(batch)
+    return np.flatnonzero(~valid).tolist()
+
+
+def _batches(values: Any) -> Iterator[Any]:
+    if hasattr(values, "to_numpy") and getattr(values, "ndim", 1) == 1:  # a Series
+        values = values.to_numpy()
+    if isinstance(values, list | tuple) or (hasattr(values, "flat") and values.ndim):
+        return (values[start : start + _ROWS_AT_ONCE] for start in range(0, len(values), _ROWS_AT_ONCE))
     rest = iter(values)
-    return iter(lambda: list(islice(rest, _ROWS_IN_A_BLOCK)), [])
+    return iter(lambda: list(islice(rest, _ROWS_AT_ONCE)), [])
 
 
-def _paired(x: Iterable[Number], y: Iterable[Number]) -> Iterator[Sequence[Sequence[Any]]]:
-    for xs, ys in zip_longest(_batches(x), _batches(y), fillvalue=list[Any]()):
+def _paired(x: Iterable[Number], y: Iterable[Number]) -> Iterator[Columns]:
+    for xs, ys in zip_longest(_batches(x), _batches(y), fillvalue=()):
         if len(xs) != len(ys):
             raise RegressError(f"x has {'more' if len(xs) > len(ys) else 'fewer'} values than y")
         yield xs, ys
 
 
-def _transposed(rows: Iterable[Iterable[Number]]) -> Iterator[Sequence[Sequence[Any]]]:
-    width = 0
-    for batch, first in zip(
-        _batches(map(_row, rows) if not hasattr(rows, "flat") else rows), count(1, _ROWS_IN_A_BLOCK)
-    ):
-        width = width or len(_row(batch[0]))
-        for number, row in enumerate(batch, first):
+def _transposed(rows: Any) -> Iterator[Columns]:
+    if hasattr(rows, "flat") and rows.ndim == 2:
+        yield from (list(batch.T) for batch in _batches(rows))
+        return
+    width, done = 0, 0
+    for batch in _batches(map(_row, rows)):
+        width = width or len(batch[0])
+        for number, row in enumerate(batch, done + 1):
             if len(row) != width:
                 raise RegressError(f"row {number} has {counted(len(row), 'value')}, but the first has {width}")
+        done += len(batch)
         yield list(zip(*batch))
 
 
 def _row(row: Any) -> tuple[Any, ...]:
     """A copy, as the caller may use the same list again for the next."""
-    if isinstance(row, str | bytes | dict | set) or not hasattr(row, "__iter__"):
+    if type(row) not in (tuple, list) and (isinstance(row, str | bytes | dict | set) or not hasattr(row, "__iter__")):
         raise RegressError(f"a row is a sequence of numbers, and {quoted(str(row))} is not")
     return tuple(row)
 
 
-class _Written:
-    size = 0
-
-    def __init__(self, batches: Iterator[Sequence[Sequence[Any]]]) -> None:
-        self._batches = batches
-
-    def blocks(self) -> Iterator[Block]:
-        for columns, first in zip(self._batches, count(1, _ROWS_IN_A_BLOCK)):
-            rows = zip(*(_texts(column, first) for column in columns))
-            yield Block(memoryview("\n".join(map("\t".join, rows)).encode()))
-
-
-def _texts(column: Sequence[Any], first: int) -> list[str]:
-    if {float, int}.issuperset(map(type, column)) and -1e300 < min(column) <= max(column) < 1e300:
-        texts = list(map(repr, column))
-        if "nan" not in texts:
-            return texts
-    texts = []
-    for number, value in enumerate(column, first):
-        try:
-            texts.append(_exact(value)[0])
-        except RegressError as error:
-            raise RegressError(f"row {number}: {error}") from None
-    return texts
-
-
-def _exact(value: object) -> tuple[str, Fraction]:
-    """The decimal that a value shows, and what that is worth."""
+def _decimal(value: object, row: int = 0) -> tuple[Ratio, int]:
     try:
         text = str(value).strip()
-    except ValueError:
-        raise RegressError("an integer has far too many digits") from None
-    text = {"True": "1", "False": "0"}.get(text, text)
-    if "," in text or "\t" in text or "\n" in text or "\r" in text or not (found := cells.number(text)):
-        raise RegressError(f"{quoted(text)} is not a finite decimal number")
-    return text, Fraction(*found[0])
+        text = {"True": "1", "False": "0"}.get(text, text)
+        if "," not in text and (found := cells.number(text)):
+            return found
+        message = f"{quoted(text)} is not a finite decimal number"
+    except ValueError as error:
+        message = error.message if isinstance(error, RegressError) else "an integer has far too many digits"
+    raise RegressError(f"row {row}: {message}" if row else message)
 
 
 def _double(value: Fraction) -> float:

@@ -1,10 +1,13 @@
 import random
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from regress import Linear, RegressError, fit, linear_once
+from regress.reader import cells
+from regress.reader.blocks import doubles
 
 
 def test_a_float_is_the_decimal_that_it_shows():
@@ -22,6 +25,26 @@ def test_the_command_gives_the_same_answer(count, regress):
     ]
     expected = [float(cell) for cell in regress("".join(f"{a},{b},{y}\n" for a, b, y in rows)).out.split(",")]
     assert fit(rows).coefficients == fit(np.array(rows)).coefficients == fit(map(iter, rows)).coefficients == expected
+
+
+def test_arrays_are_read_as_repr_shows_them():
+    rng = np.random.default_rng(1)
+    sizes = 10.0 ** rng.integers(-4, 13, 3000)
+    edges = np.concatenate([2.0 ** np.arange(-14, 44), 10.0 ** np.arange(-4, 13), [0, -0.0, 0.3, 1e-300, np.nan]])
+    samples = [rng.normal(size=3000) * sizes, *(rng.uniform(-999, 999, 3000).round(n) for n in (0, 4, 11, 12, 13))]
+    for values in [*samples, np.concatenate([edges, np.nextafter(edges, 0), np.nextafter(edges, 1e99)])]:
+        found = doubles.read(values)
+        column = found.values.column()
+        assert found.valid.mean() > 0.7
+        for row in np.flatnonzero(found.valid):
+            ratio, digits = cells.number(str(values[row]))
+            assert Fraction(column.values[row], column.scale) == Fraction(*ratio)
+            assert (found.digits[row] >= 15) == (digits >= 15)
+
+
+def test_integers_stay_exact_in_arrays():
+    times = np.arange(1000) + 1_700_000_000_000_000_000
+    assert Linear(times, 2 * np.arange(1000)).slope == Linear(times.tolist(), range(0, 2000, 2)).slope == 2
 
 
 def test_through_the_origin():

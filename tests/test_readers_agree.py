@@ -144,6 +144,23 @@ def test_with_spawned_workers(seed, tmp_path, monkeypatch):
     check(seed, tmp_path / "table", monkeypatch, cores=3)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_times(seed, tmp_path, monkeypatch):
+    rng, path = random.Random(seed), tmp_path / "table"
+
+    def time():
+        day = f"{rng.choice([1969, 2024])}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
+        clock = f"{rng.choice('T ')}{rng.randint(0, 23):02}:{rng.randint(0, 59):02}:{rng.randint(0, 59 + seed % 2):02}"
+        clock += rng.choice(["", f".{rng.getrandbits(rng.randint(1, 40))}"]) + rng.choice(["", "Z", "-03:30"])
+        return rng.choice([day + clock] * 5 + [day, day + clock[:6], "NA"])
+
+    path.write_text("t,y\n" + "".join(f"{time()},{rng.random():.2f}\n" for _ in range(150)))
+    request = Request("y", ("seconds(t)", "days(t)^2"))
+    expected = outcome(path, Hints(), request, 1 << 19)
+    monkeypatch.setattr(scan, "CELLS_FOR_NUMPY", -1)
+    assert outcome(path, Hints(), request, 2000) == expected
+
+
 @pytest.mark.parametrize("value", ["16777215", "-16777215", "9" * 21, "-" + "9" * 40 + "." + "9" * 40])
 @pytest.mark.parametrize("keys", [(), ("1",)])
 def test_the_largest_parts_never_overflow(value, keys, tmp_path):

@@ -43,10 +43,10 @@ def spelling(text: str, mark: str) -> tuple[str, str, str, str, bool] | None:
     is_word = not any(map(str.isdigit, text)) or (text[0].isalpha() and "$" not in text)
     if is_word or (text[-4:-3] != other and text.lstrip("-").replace(other, "", 1).isdecimal() and other in text):
         return None  # the usual ways to fail, which need not wait for a long pattern to compile
-    if not (match := _dressed(mark).fullmatch(text.translate(_TYPESET).strip())):
+    if not (match := _dressed(mark).fullmatch((text if text.isascii() else text.translate(_TYPESET)).strip())):
         return None
     sign = {"": "", "+": "", "-": "-", "()": "-"}.get(match[1] + match[2] + match[4] + match[6])
-    bare = _bare(mark).fullmatch(re.sub(f"[{other}'{_SPACES}]", "", match[3]))
+    bare = _bare(mark).fullmatch("".join(match[3].replace(other, "").replace("'", "").split()))
     if sign is None or not bare:
         return None
     return sign, bare[2], bare[3] or "", bare[4] or "", match[5] == "%"

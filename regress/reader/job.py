@@ -46,7 +46,8 @@ class Job(Generic[T]):
     def load_numpy(self) -> None:
         from regress.reader.blocks.reader import BlockReader
 
-        self._blocks = BlockReader(self.rows) if BlockReader.suits(self.rows) else None
+        if not self._blocks and BlockReader.suits(self.rows):
+            self._blocks = BlockReader(self.rows)
 
     def run(self, data: memoryview) -> Outcome[T]:
         if self._blocks:

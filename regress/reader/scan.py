@@ -3,12 +3,12 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, Protocol
+from typing import TYPE_CHECKING, Any, Generic
 
 from regress.errors import RegressError
 from regress.reader.job import Job, Outcome, T
 from regress.reader.ledger import Ledger
-from regress.reader.table import NOTHING, Block
+from regress.reader.table import NOTHING, Block, Table
 
 if TYPE_CHECKING:
     from regress.reader.crew import Crew
@@ -20,16 +20,10 @@ SECONDS_FOR_WORKERS = 0.02
 _MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
 
 
-class Blocks(Protocol):
-    size: int  # in bytes, or 0 if that is not known
-
-    def blocks(self) -> Iterator[Block]: ...
-
-
 class Scan(Generic[T]):
     """Iterate for each block's result. After that, `ledger` and `kept` are complete."""
 
-    def __init__(self, table: Blocks, new_job: Callable[[], Job[T]], cores: int = 1) -> None:
+    def __init__(self, table: Table, new_job: Callable[[], Job[T]], cores: int = 1) -> None:
         self.table = table
         self.bytes_read = 0
         self.ledger = Ledger()
@@ -66,9 +60,7 @@ class Scan(Generic[T]):
 
     def _start(self, data: memoryview) -> list[Outcome[T]]:
         size = max(self.table.size, self.bytes_read)
-        if not self._fast and self._job.cost(data) * size / len(data) > CELLS_FOR_NUMPY:
-            self._fast = True
-            self._job.load_numpy()
+        self._fast = self._fast or self._job.cost(data) * size / len(data) > CELLS_FOR_NUMPY
         repaid = size > BYTES_FOR_WORKERS or self._seconds > SECONDS_FOR_WORKERS
         if self._crew is None and self._cores > 1 and self._fast and repaid:
             from regress.reader.crew import Crew
@@ -76,6 +68,8 @@ class Scan(Generic[T]):
             self._crew = Crew(self._new_job, self._cores - 1)
         if self._crew and (outcome := self._crew.offer(data)) is not None:
             return outcome
+        if self._fast:
+            self._job.load_numpy()  # only now, so that the first worker loads it meanwhile
         started = time.perf_counter()
         outcome = [self._job.run(data)]
         self._seconds += time.perf_counter() - started

@@ -50,14 +50,16 @@ class Summing(Job[None]):
 
     def take(self, data: memoryview, batches: Iterator[Batch[Column]], ledger: Ledger) -> None:
         for batch in batches:
-            terms, weights = on_rows(self._model.evaluate, batch)
-            if not self._model.keys:
-                self._keep([(0, Sums.of(terms, weights))])
-                continue
-            self._keep(
-                (group, Sums.of([term.take(rows) for term in terms], weights and weights.take(rows)))
-                for group, rows in batch.members().items()
-            )
+            self.add(batch)
+
+    def add(self, batch: Batch[Column]) -> None:
+        terms, weights = on_rows(self._model.evaluate, batch)
+        if not self._model.keys:
+            return self._keep([(0, Sums.of(terms, weights))])
+        return self._keep(
+            (group, Sums.of([term.take(rows) for term in terms], weights and weights.take(rows)))
+            for group, rows in batch.members().items()
+        )
 
     def take_limbs(self, batch: "Batch[Limbs]") -> Iterator[Batch[Column]]:
         from regress.sums.tally import Tally
@@ -86,10 +88,14 @@ class Summing(Job[None]):
 def gather(scan: Scan[None], model: Model) -> Gathered:
     for _ in scan:
         pass
-    groups, *others = scan.kept
+    return combine(model, scan.kept, scan.ledger)
+
+
+def combine(model: Model, shares: list[dict[Key, Sums]], ledger: Ledger) -> Gathered:
+    groups, *others = shares
     for more in others:
         add_groups(groups, more.items())
-    ledger, empty = scan.ledger, Sums.empty(len(model.predictors) + 2)
+    empty = Sums.empty(len(model.predictors) + 2)
     add_groups(groups, ((key, empty) for key in ledger.dropped if key not in groups and (key or not model.keys)))
     rounded = (each.column for each, most in zip(model.inputs, ledger.digits) if most >= _DIGITS_OF_A_ROUNDED_NUMBER)
     decimal = model.layout.decimal if model.layout.sure or any(ledger.digits) else None

@@ -1,18 +1,16 @@
 """The values of a block's inputs, and the rows that lack one or have one that is not plain."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from regress.errors import RegressError
 from regress.reader.blocks import numbers
 from regress.reader.blocks.fields import Fields
 from regress.reader.blocks.text import Bytes, Flags, Text
+from regress.reader.blocks.times import TimeReader
 from regress.reader.records import decode
 from regress.reader.rows import Input, RowReader
-from regress.vectors.column import Column, Ratio
 from regress.vectors.limbs import Ints, Limbs
 
 _BYTES_AT_ONCE = 500_000  # columns are read in bundles of about this size, which stay in the cache
@@ -33,35 +31,47 @@ class InputReader:
 
     def __init__(self, rows: RowReader) -> None:
         self._rows = rows
+        self._times = TimeReader(rows)
+        self._kinds: list[list[int]] = []
         self._trims = False
         self._exponents = False
         self._places: dict[tuple[Input, ...], int] = {}  # the sums will be in this many decimals by now anyway
 
     def read(self, text: Text, fields: Fields) -> Inputs:
         wanted, length = self._rows.wanted.inputs, len(fields.lines)
-        vectors: list[Limbs] = []
-        digits, valid, (lacking, odd) = [], [], np.zeros((2, length), bool)
-        step = max(1, _BYTES_AT_ONCE * self._rows.layout.span // text.length)
-        while bundle := wanted[len(vectors) : len(vectors) + step]:
-            bundle = bundle[:1] if any(each.is_time for each in bundle) else bundle
-            found, missing, others = self._read_bundle(text, fields, bundle)
-            vectors += found.values.split(length)
-            digits.append(found.digits)
-            lacking[missing % length], odd[others % length] = True, True
-            valid.append(found.valid)
-        for vector, each in zip(vectors, wanted):
-            for value in () if each.is_time else self._rows.markers.values:
-                lacking |= equals(vector, value)
-        return Inputs(
-            vectors, np.concatenate(digits).reshape(-1, length), np.concatenate(valid).reshape(-1, length), lacking, odd
-        )
+        vectors: dict[int, Limbs] = {}
+        digits, valid = np.empty((len(wanted), length), np.uint8), np.empty((len(wanted), length), bool)
+        lacking, odd = np.zeros((2, length), bool)
+        self._kinds = self._kinds or self._sort(text, fields)
+        most = max(1, _BYTES_AT_ONCE * self._rows.layout.span // text.length)
+        for kind in self._kinds:
+            step = -(-len(kind) // -(-len(kind) // most))  # equal steps
+            for bundle in (kind[start : start + step] for start in range(0, len(kind), step)):
+                found, missing, others = self._read_bundle(text, fields, tuple(wanted[i] for i in bundle))
+                vectors.update(zip(bundle, found.values.split(length)))
+                digits[bundle], valid[bundle] = found.digits.reshape(-1, length), found.valid.reshape(-1, length)
+                lacking[missing % length], odd[others % length] = True, True
+        for value in self._rows.markers.values:
+            for i in (i for i, each in enumerate(wanted) if not each.is_time):
+                lacking |= equals(vectors[i], value)
+        return Inputs([vectors[i] for i in range(len(wanted))], digits, valid, lacking, odd)
+
+    def _sort(self, text: Text, fields: Fields) -> list[list[int]]:
+        """The inputs by how they are written, as each in a bundle costs what the longest does."""
+        kinds: dict[object, list[int]] = {}
+        for i, (column, is_time) in enumerate(self._rows.wanted.inputs):
+            place = self._rows.layout.margin + column
+            cells = [cell.strip(b' "') for cell in text.cells(fields.starts[place, :16], fields.ends[place, :16])]
+            has_decimals = any(ord(self._rows.layout.decimal) in cell for cell in cells)
+            kinds.setdefault((is_time, has_decimals, max(map(len, cells)) > 12), []).append(i)
+        return list(kinds.values())
 
     def _read_bundle(self, text: Text, fields: Fields, bundle: tuple[Input, ...]) -> tuple[numbers.Numbers, Ints, Ints]:
         """The numbers; and of the cells that are not plain numbers, those that are missing and the others."""
         layout = self._rows.layout
         starts, ends = (fields.bare if self._trims else fields.raw)([layout.margin + each.column for each in bundle])
         if bundle[0].is_time:
-            found = _times(text.cells(starts, ends), self._rows.time)
+            found = self._times.read(text, starts, ends)
         else:
             found = numbers.read(text, starts, ends, ord(layout.decimal), self._exponents, self._places.get(bundle, 0))
             self._places[bundle] = len(str(found.values.scale)) - 1 if found.valid.all() else 0
@@ -86,18 +96,3 @@ class InputReader:
 
 def equals(vector: Limbs, value: Fraction) -> Flags:
     return (vector + vector.filled(-value)).signs() == 0  # type: ignore[no-any-return]
-
-
-def _times(cells: list[bytes], time: Callable[[str], Ratio | None]) -> numbers.Numbers:
-    """Times are read by the row reader's own function, each distinct one once."""
-    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-    times = []
-    for cell in places:
-        try:
-            times.append(time(decode(cell)))
-        except RegressError:
-            times.append(None)
-    column = Column.of([each or (0, 1) for each in times])
-    rows = np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
-    valid = np.array([each is not None for each in times])[rows]
-    return numbers.Numbers(Limbs.table(column.values, column.scale).take(rows), valid, np.zeros(len(cells), np.uint8))

@@ -56,7 +56,7 @@ def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool, 
         values.scale = 10**fixed
         return Numbers(values, valid, digits)
     powers = -decimals.astype(np.int16) if exponents is None else exponents - decimals
-    return Numbers(_scaled(values, powers, valid, places), valid, digits)
+    return Numbers(scaled(values, powers, valid, places), valid, digits)
 
 
 def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powers, Ints]:
@@ -170,7 +170,7 @@ def _integers(windows: Words, valid: Flags) -> Limbs:
     return total
 
 
-def _scaled(values: Limbs, powers: Powers, valid: Flags, places: int) -> Limbs:
+def scaled(values: Limbs, powers: Powers, valid: Flags, places: int) -> Limbs:
     """Times ten to these powers. Cells whose powers are far from the rest are no longer valid."""
     if not valid.all():
         powers[~valid] = powers[valid.argmax()]
