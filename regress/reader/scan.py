@@ -61,7 +61,8 @@ class Scan(Generic[T]):
     def _start(self, data: memoryview) -> list[Outcome[T]]:
         size = max(self.table.size, self.bytes_read)
         self._fast = self._fast or self._job.cost(data) * size / len(data) > CELLS_FOR_NUMPY
-        repaid = size > BYTES_FOR_WORKERS or self._seconds > SECONDS_FOR_WORKERS
+        is_early = not self.table.size or 2 * self.bytes_read < size
+        repaid = size > BYTES_FOR_WORKERS or (self._seconds > SECONDS_FOR_WORKERS and is_early)
         if self._crew is None and self._cores > 1 and self._fast and repaid:
             from regress.reader.crew import Crew
 
