@@ -42,6 +42,7 @@ clean:
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
+	$(BIN)/python -m compileall -q regress
 	@touch $@
 
 .venv/dev: .venv/installed

@@ -5,6 +5,7 @@ TERMS = 1_000
 DIGITS = 400
 DEGREE = 30
 NESTING = 100
+FORMULA_LENGTH = 10_000
 GROUPS = 1_000_000
 POINTS = 10_000_000
 # A line of sums holds a triangle of them, so it may be far longer than a row.

@@ -75,6 +75,8 @@ REFUSED = [
     ("a,b\n1,2\n3,4\nx,y,z\n" + rows("{i},{x},{y}"), ["line 2", "one table"]),
     ("x,y\n1O,3\n" + CSV, ["line 2", "column 1 (x)", "'1O'"]),
     ("x,y\n1O,3\nfoo\n" + CSV, ["line 2", "'1O'"]),
+    ("day,x,y\n2024-01-05,n.d.,n.d.\n" + rows("2024-01-1{i},{x},{y}"), ["line 2", "'n.d.'"]),
+    ("x,y\n<0.5,>9\n" + CSV, ["line 2", "'<0.5'"]),
     ("inf,inf\n" + CSV, ["line 1", "'inf'"]),
     ("x,y\n" + CSV + "#DIV/0!,3\n", ["line 6", "#DIV/0!"]),
     ("x,y\n" + CSV + "#####,3\n", ["line 6", "#####"]),
@@ -149,6 +151,21 @@ def test_what_is_left_out_is_noted_or_under_strict_refused(regress):
     regress("k,x,y\n" + rows("a,{x},{y}"), "--strict").refuses("(k)")
 
 
+def test_a_first_row_with_only_its_label_is_noted(regress):
+    assert "1 row with a missing value" in regress("k,x,y\nAl,,\n" + rows("Bo,{x},{y}")).err
+
+
+def test_a_pipe_that_does_not_block_is_still_read_to_its_end():
+    reading, writing = os.pipe()
+    os.set_blocking(reading, False)
+    os.write(writing, b"0 0\n1 1\n")
+    with subprocess.Popen([REGRESS], stdin=reading, stdout=subprocess.PIPE) as running:
+        time.sleep(0.3)
+        os.write(writing, b"2 5\n")
+        os.close(writing)
+        assert running.communicate()[0] == b"2.5 -0.5\n"
+
+
 def test_several_files(regress, tmp_path):
     (tmp_path / "names").write_text("x,y")
     (tmp_path / "first").write_text("Title\nx,y\n2,4.5\n5,9")
@@ -156,6 +173,8 @@ def test_several_files(regress, tmp_path):
     (tmp_path / "empty").write_text("")
     assert regress("\ufeffAnother title\nX,Y\n3,8.25\n8,17\n", "empty", "first", "names").out == ",".join(ANSWER) + "\n"
     assert regress(CSV, "names", "-x", "x").out == ",".join(ANSWER) + "\n"
+    (tmp_path / "morning").write_text("# morning run\n2 4.5\n5 9\n")
+    assert regress("# evening run\n3 8.25\n8 17\n", "morning").out == " ".join(ANSWER) + "\n"
     regress("1,2\n3,oops\n", "first").refuses("in, line 2", "oops")
     regress(CSV, "first", "other").refuses("other", "y and x")
 

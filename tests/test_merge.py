@@ -66,6 +66,8 @@ def test_empty_shards(regress):
 def test_names_come_from_the_shard_that_has_them(regress):
     shards = regress("1,2\n", "--sums").out + regress("x,y\n2,4\n", "--sums").out
     assert regress(shards, "--merge", "--names").out == "x,intercept\n2,0\n"
+    renamed = regress(shards + regress("a,b\n3,6\n", "--sums").out, "--merge")
+    assert renamed == (0, "2,0\n", "regress: matched the columns a and b to x and y by their positions\n")
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,4 @@
-"""The command line: `command` reads the `options`, `run` wires the stages, and `console` does the printing."""
+"""The command line. `command` parses the `options`, and `run` wires the stages, with `fitting` and `rows`.
+
+They share a `context`, and print through `console`.
+"""

@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from regress.errors import UsageError
+from regress.terms.choose import Request
 
 _REPORTS = ("--summary", "--json", "--at", "--predict", "--residuals", "--sums")
 _READING = ("--delimiter", "--header", "--no-header", "--decimal", "--na")
@@ -54,6 +55,14 @@ class Options(NamedTuple):
     digits: int | None
     output_delimiter: str | None
     quiet: bool
+
+    @property
+    def predicts(self) -> bool:
+        return bool(self.at or self.predict or self.residuals)
+
+    def request(self) -> Request:
+        spread = self.weights, self.sigma
+        return Request(self.y, self.x, self.poly or 1, not self.no_intercept, *spread, self.group_by, self.strict)
 
     def check(self) -> None:
         given = {

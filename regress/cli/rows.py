@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from regress.cli.run import Results, Run
+from regress.cli.context import Context
+from regress.cli.fitting import Results
 from regress.errors import RegressError, UsageError
 from regress.reader.rows import Wanted
 from regress.reader.scan import Scan
@@ -17,26 +18,26 @@ from regress.terms.model import Model
 from regress.writer.predicted import Appending, predicted
 
 
-def _predictor(run: Run, model: Model) -> Predictor:
-    interval = Interval(run.options.interval == "prediction", run.level) if run.options.interval else None
-    return Predictor(model, interval, residuals=run.options.residuals)
+def _predictor(context: Context, model: Model) -> Predictor:
+    interval = Interval(context.options.interval == "prediction", context.level) if context.options.interval else None
+    return Predictor(model, interval, residuals=context.options.residuals)
 
 
-def places(run: Run, model: Model) -> list[Place]:
-    if run.options.interval == "prediction" and (model.weights or model.sigma):
+def places(context: Context, model: Model) -> list[Place]:
+    if context.options.interval == "prediction" and (model.weights or model.sigma):
         raise UsageError("a weighted prediction interval needs the row's weight, which --at cannot give; use --predict")
-    return [place(text, _predictor(run, model).inputs, model.layout) for text in run.options.at]
+    return [place(text, _predictor(context, model).inputs, model.layout) for text in context.options.at]
 
 
-def at(run: Run, gathered: Gathered, results: Results) -> Iterator[str]:
-    model, predictor = gathered.model, _predictor(run, gathered.model)
-    style, wanted = run.style(model.layout, gathered.decimal), places(run, model)
-    if run.options.names:
+def at(context: Context, gathered: Gathered, results: Results) -> Iterator[str]:
+    model, predictor = gathered.model, _predictor(context, gathered.model)
+    style, wanted = context.style(model.layout, gathered.decimal), places(context, model)
+    if context.options.names:
         columns = [*model.keys, *(each.column for each in predictor.inputs)]
         yield style.line([*map(model.layout.name, columns), *predictor.names])
     for key, result in results:
         label = "".join(style.cell(text) + style.separator for text in key)
-        for text, where in zip(run.options.at, wanted):
+        for text, where in zip(context.options.at, wanted):
             for vectors in where.batches():
                 try:
                     points = predictor.points(vectors)
@@ -52,17 +53,17 @@ def at(run: Run, gathered: Gathered, results: Results) -> Iterator[str]:
                 yield "".join([f"{label}{style.separator.join(row)}\n" for row in rows])
 
 
-def residuals(run: Run, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
-    assert run.table
-    model, predictor = gathered.model, _predictor(run, gathered.model)
-    header, scan = _append(run, run.table, Wanted(model.inputs, model.keys), predictor, gathered.decimal, results)
+def residuals(context: Context, table: Table, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
+    model, predictor = gathered.model, _predictor(context, gathered.model)
+    header, scan = _append(context, table, Wanted(model.inputs, model.keys), predictor, gathered.decimal, results)
     return chain([header], scan)
 
 
-def predict(run: Run, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
-    model, predictor, source = gathered.model, _predictor(run, gathered.model), Source(run.options.predict or "")
+def predict(context: Context, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
+    model, source = gathered.model, Source(context.options.predict or "")
+    predictor = _predictor(context, model)
     dates, columns = any(each.is_time for each in predictor.inputs), [each.column for each in predictor.inputs]
-    table = Table([source], run.hints._replace(dates=dates, like=(model.layout.separator, gathered.decimal)))
+    table = Table([source], context.hints._replace(dates=dates, like=(model.layout.separator, gathered.decimal)))
     try:
         if not (layout := table.layout):
             raise RegressError("no data to predict from")
@@ -70,28 +71,28 @@ def predict(run: Run, gathered: Gathered, results: Results) -> Iterator[str | by
     except RegressError as error:
         raise RegressError(error.message).move(source.name, 0) from None
     inputs = tuple(each._replace(column=there[each.column]) for each in predictor.inputs)
-    wanted = Wanted(inputs, tuple(there[column] for column in model.keys), run.options.strict)
-    header, scan = _append(run, table, wanted, predictor, layout.decimal if layout.sure else None, results)
+    wanted = Wanted(inputs, tuple(there[column] for column in model.keys), context.options.strict)
+    header, scan = _append(context, table, wanted, predictor, layout.decimal if layout.sure else None, results)
     yield header
     yield from scan
-    run.notes += scan.ledger.notes("gave NA for")
+    context.notes += scan.ledger.notes("gave NA for")
 
 
 def _append(
-    run: Run, table: Table, wanted: Wanted, predictor: Predictor, decimal: str | None, results: Results
+    context: Context, table: Table, wanted: Wanted, predictor: Predictor, decimal: str | None, results: Results
 ) -> tuple[str, Scan[bytes]]:
     assert table.layout
     fits = {key: result for key, result in results if result}
-    style, rewrite = run.style(table.layout, decimal), bool(run.options.output_delimiter)
+    style, rewrite = context.style(table.layout, decimal), bool(context.options.output_delimiter)
     job = partial(Appending, table.layout, wanted, predictor, fits, style, rewrite)
-    return job().header(always=run.options.names), run.scan(table, job)
+    return job().header(always=context.options.names), context.scan(table, job)
 
 
-def plot(run: Run, table: Table, gathered: Gathered, results: Results) -> None:
+def plot(context: Context, table: Table, gathered: Gathered, results: Results) -> None:
     from regress.writer.plot import draw
     from regress.writer.sample import Sampling
 
     fits = {key: result for key, result in results if result}
     used = sum(sums.n for sums in gathered.groups.values())
-    sample = [row for rows in run.scan(table, partial(Sampling, gathered.model, used)) for row in rows]
-    draw(run.options.plot or "", gathered.model, fits, sample)
+    sample = [row for rows in context.scan(table, partial(Sampling, gathered.model, used)) for row in rows]
+    draw(context.options.plot or "", gathered.model, fits, sample)

@@ -50,6 +50,12 @@ class Layout(NamedTuple):
         return None
 
 
+def is_rearranged(names: tuple[str, ...], others: tuple[str, ...]) -> bool:
+    """Whether one header has a name of the other's in a different place."""
+    places = {folded(name) for name in others if name}
+    return any(folded(name) in places and folded(name) != folded(other) for name, other in zip(names, others))
+
+
 def composed(text: str) -> str:
     """With accents stored one way, as macOS stores them another."""
     if text.isascii():

@@ -69,6 +69,7 @@ class Source:
 
     def _stream(self, file: IO[bytes], size: int) -> Iterator[bytes]:
         last = b""
+        os.set_blocking(file.fileno(), True)  # or a pause would look like the end
         while len(last) in (0, size) and (last := file.read(size)):  # a keyboard ends its input only once
             if len(last) == size:
                 _widen_pipe(file)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from regress import limits
 from regress.errors import RegressError, listed
 from regress.reader.detect import detect
-from regress.reader.layout import Hints, Layout, folded
+from regress.reader.layout import Hints, Layout, folded, is_rearranged
 from regress.reader.records import is_comment, lines_of, refuse_nul, too_long, whole_records
 from regress.reader.source import Source
 
@@ -72,10 +72,16 @@ class Table:
     def _start_of_more(self, first: Layout, lines: list[str]) -> int:
         """The lines above the data in a later file, whose columns must be the first file's."""
         layout = detect(lines, self._hints._replace(separator=first.separator))
-        if layout and layout.names and first.names and [*map(folded, layout.names)] != [*map(folded, first.names)]:
+        if layout and layout.names and first.names and _differ(layout, first):
             theirs, ours = listed(list(layout.names)), listed(list(first.names))
             raise RegressError(f"its columns are {theirs}, but the first file's are {ours}")
         return layout.start if layout else 0
+
+
+def _differ(layout: Layout, other: Layout) -> bool:
+    if is_comment(layout.header) or is_comment(other.header):  # it may be a remark that has the table's width by chance
+        return is_rearranged(layout.names, other.names)
+    return [*map(folded, layout.names)] != [*map(folded, other.names)]
 
 
 def _opening(chunks: Iterator[bytes]) -> tuple[bytes, list[str], list[int], bool]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from regress.errors import RegressError, counted, listed, quoted
+from regress.errors import RegressError, counted, listed
 from regress.reader import cells
 from regress.reader.ledger import Key
 from regress.solver import Dependent
@@ -20,10 +20,6 @@ def fit_groups(gathered: Gathered, *, thorough: bool = True) -> Iterator[tuple[K
             yield key, _fit(gathered.groups[key], gathered.model, suspects, thorough)
         except RegressError as error:
             yield key, error
-
-
-def describe(key: Key) -> str:
-    return f"group {quoted(', '.join(key))}"
 
 
 def _rank(text: str, mark: str) -> tuple[bool, Fraction | int, str]:

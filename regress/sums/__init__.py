@@ -1,1 +1,5 @@
-"""The normal equations: the exact `triangle` of sums, how to `gather` it from a table, and how to `store` it."""
+"""The normal equations.
+
+`gather` forms the exact `triangle` of sums from a table, with `tally` for a large one. `store` writes and reads it,
+and `merge` adds what was stored.
+"""

@@ -1,18 +1,18 @@
 """Sums as JSON Lines, which the README describes. What was once written must always be read: see testdata/v1.sums."""
 
+import functools
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from regress import limits
-from regress.errors import RegressError, listed, quoted
-from regress.reader.layout import Layout, folded
+from regress.errors import RegressError, quoted
+from regress.reader.layout import Layout
 from regress.reader.ledger import Key
 from regress.reader.source import Source
-from regress.sums.gather import Gathered, add_groups
+from regress.sums.gather import Gathered
 from regress.sums.triangle import Sums, pairs
 from regress.terms.model import Model, Term
 from regress.terms.parse import parse
@@ -21,6 +21,14 @@ T = TypeVar("T")
 
 _FORMAT, _VERSION = "regress-sums", 1
 _NOT_SUMS = "not a line of sums; --merge reads what --sums prints"
+
+
+class Stored(NamedTuple):
+    model: Model
+    rounded: frozenset[int]
+    key: Key
+    sums: Sums
+    dropped: int
 
 
 def write(gathered: Gathered) -> Iterator[str]:
@@ -77,20 +85,7 @@ def _too_long(line: int = 0) -> RegressError:
     return RegressError(f"sums longer than the limit of {limits.SUMS_LINE_BYTES >> 20} MiB a line", line)
 
 
-def read(sources: list[Source]) -> Gathered | None:
-    """All these sums, added; None if there are none."""
-    merger = _Merger()
-    for source in sources:
-        number = 0
-        try:
-            for number, line in _lines(source):  # noqa: B007 - an error needs it
-                merger.add(line)
-        except RegressError as error:
-            raise RegressError(error.message, error.line or number).move(source.name, 0) from None
-    return merger.result()
-
-
-def _lines(source: Source) -> Iterator[tuple[int, bytes]]:
+def lines(source: Source) -> Iterator[tuple[int, bytes]]:
     number, parts = 1, list[bytes]()
     for chunk in source.chunks(1 << 20):
         *whole, rest = chunk.split(b"\n")
@@ -106,87 +101,40 @@ def _lines(source: Source) -> Iterator[tuple[int, bytes]]:
     yield number, b"".join(parts)
 
 
-class _Merger:
-    def __init__(self) -> None:
-        self._model: Model | None = None
-        self._last: object = None
-        self._groups: dict[Key, Sums] = {}
-        self._dropped: Counter[Key] = Counter()
-        self._rounded: set[int] = set()
-        self._decimal: str | None = None
-
-    def add(self, line: bytes) -> None:
-        if not line.strip():
-            return
-        try:
-            fields = json.loads(line)
-        except (ValueError, RecursionError):
-            is_ours = _FORMAT.encode() in line or line.startswith(b'{"')
-            raise RegressError("these sums are cut off or damaged" if is_ours else _NOT_SUMS) from None
-        if not isinstance(fields, dict) or fields.get("format") != _FORMAT:
-            raise RegressError(_NOT_SUMS)
-        if fields.get("version") != _VERSION:
-            version = quoted(str(fields.get("version")))
-            raise RegressError(f"sums of version {version}, but this regress reads version {_VERSION}; upgrade it")
-        try:
-            self._add(fields)
-        except RegressError:
-            raise
-        except (LookupError, TypeError, ValueError):
-            raise RegressError("these sums are damaged") from None
-
-    def _add(self, fields: dict[str, Any]) -> None:
-        if self._model is None or self._last != (fields["model"], fields["table"]):
-            self._model = self._agree(_model(fields["model"], fields["table"]), fields["table"])
-            self._last = fields["model"], fields["table"]
-        key = tuple(_string(text) for text in _of(list, fields["group"]))
-        sums = _sums(fields, len(self._model.predictors) + 2)
-        is_group = len(key) == len(self._model.keys)
-        _require(is_group or not (key or sums.n))
-        if dropped := _count(fields["dropped"]):
-            self._dropped[key] += dropped
-        add_groups(self._groups, [(key, sums)] * is_group)
-
-    def _agree(self, model: Model, table: dict[str, Any]) -> Model:
-        """The model to report, which is the first that has names."""
-        self._rounded.update(_column(number, model.layout.width) for number in _of(list, table["rounded"]))
-        if table["decimal"] and self._decimal and table["decimal"] != self._decimal:
-            raise RegressError(
-                "these sums read the decimal mark the other way from those before; give each shard --decimal"
-            )
-        self._decimal = self._decimal or table["decimal"]
-        first = self._model or model
-        if _identity(model) != _identity(first):
-            raise RegressError(f"sums of a different model: {_describe(model)}, after {_describe(first)}")
-        names = [[folded(name) for name in each.layout.names if name] for each in (first, model)]
-        if all(names) and names[0] != names[1]:
-            raise RegressError(f"sums of different columns: {listed(names[1])}, after {listed(names[0])}")
-        return first if first.layout.names or not model.layout.names else model
-
-    def result(self) -> Gathered | None:
-        if self._model is None:
-            return None
-        self._model.layout = self._model.layout._replace(decimal=self._decimal or ".", sure=bool(self._decimal))
-        return Gathered(self._model, self._groups, self._dropped, frozenset(self._rounded), self._decimal)
+def read(line: bytes) -> Stored:
+    """Nothing in the line is trusted."""
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        is_ours = _FORMAT.encode() in line or line.startswith(b'{"')
+        raise RegressError("these sums are cut off or damaged" if is_ours else _NOT_SUMS) from None
+    if not isinstance(fields, dict) or fields.get("format") != _FORMAT:
+        raise RegressError(_NOT_SUMS)
+    if fields.get("version") != _VERSION:
+        version = quoted(str(fields.get("version")))
+        raise RegressError(f"sums of version {version}, but this regress reads version {_VERSION}; upgrade it")
+    try:
+        model, rounded = _shared(json.dumps([fields["model"], fields["table"]]))
+        key, sums = tuple(map(_string, _of(list, fields["group"]))), _sums(fields, len(model.predictors) + 2)
+        _require(len(key) == len(model.keys) or not (key or sums.n))
+        return Stored(model, rounded, key, sums, _count(fields["dropped"]))
+    except RegressError:
+        raise
+    except (LookupError, TypeError, ValueError, RecursionError):
+        raise RegressError("these sums are damaged") from None
 
 
-def _identity(model: Model) -> object:
-    terms = [model.response, model.weights, model.sigma, *model.predictors]
-    return [term and term.node.formula for term in terms], model.intercept, model.keys
-
-
-def _describe(model: Model) -> str:
-    words = [model.response.node.formula, "on", listed([term.node.formula for term in model.predictors]) or "nothing"]
-    words += [] if model.intercept else ["with no intercept"]
-    words += [f"weighted by {term.node.formula}" for term in (model.weights, model.sigma) if term]
-    return " ".join(words + [f"by c{column + 1}" for column in model.keys])
+@functools.lru_cache(1)  # every line of a shard repeats it
+def _shared(text: str) -> tuple[Model, frozenset[int]]:
+    model, table = json.loads(text)
+    return _model(model, table), frozenset(_column(number, table["width"]) for number in _of(list, table["rounded"]))
 
 
 def _model(model: dict[str, Any], table: dict[str, Any]) -> Model:
     width, separator = _count(table["width"]), _string(table["separator"])
     _require(0 < width <= limits.LINE_BYTES and len(separator) == 1 and table["decimal"] in (None, ".", ","))
     names = {_column(number, width): _string(name) for number, name in _of(list, table["names"])}
-    unnamed = Layout(separator, width, width)
+    unnamed = Layout(separator, width, width, decimal=table["decimal"] or ".", sure=bool(table["decimal"]))
     if len(_of(list, model["predictors"])) > limits.TERMS:
         raise RegressError(f"more than the limit of {limits.TERMS:,} terms")
 

@@ -72,9 +72,15 @@ def apply(op: str, *args: Node) -> Node:
     return _checked(op, args, formula, sum(degrees) if op == "*" else 1 if op in _IN_DOUBLES else max(degrees))
 
 
+def refuse_long(length: int) -> None:
+    if length > limits.FORMULA_LENGTH:
+        raise UsageError(f"it is longer than the limit of {limits.FORMULA_LENGTH:,} characters")
+
+
 def _checked(op: str, args: tuple[Node, ...], formula: str, degree: float, exponent: int = 0) -> Node:
     if degree >= limits.DEGREE + 1:
         raise UsageError(f"its degree is beyond the limit of {limits.DEGREE}")
+    refuse_long(len(formula))
     depth = 1 + max(arg.depth for arg in args)
     if depth > limits.NESTING:
         raise UsageError(f"it is nested beyond the limit of {limits.NESTING} levels")

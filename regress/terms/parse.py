@@ -9,12 +9,11 @@ from regress import limits
 from regress.errors import RegressError, UsageError, listed, quoted
 from regress.reader import cells
 from regress.reader.layout import Layout
-from regress.terms.expression import FUNCTIONS, Node, apply, cell, literal, power
+from regress.terms.expression import FUNCTIONS, Node, apply, cell, literal, power, refuse_long
 
 _TOKEN = r"\{[^}]*\}|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[^\W\d][\w.]*|\*\*|\S"
 _OPERATORS = ("+", "-", "*", "/", "^", "**", "(", ")")
 _TIMES = ("days", "seconds")
-_MOST_TOKENS = 5_000
 
 
 def parse(text: str, layout: Layout) -> Node:
@@ -48,8 +47,7 @@ def _parse(tokens: list[str], layout: Layout) -> Node:
     # Placeholders keep Python's keywords and its spellings of numbers out of the matter.
     source = " ".join(token.replace("^", "**") if token in _OPERATORS else f"t{i}" for i, token in enumerate(tokens))
     too_deep = UsageError(f"it is nested beyond the limit of {limits.NESTING} levels")
-    if len(tokens) > _MOST_TOKENS:
-        raise too_deep
+    refuse_long(len(tokens))
     try:
         return _Tree(tokens, layout).build(ast.parse(source, mode="eval").body)
     except (RecursionError, MemoryError):

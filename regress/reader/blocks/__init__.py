@@ -1,4 +1,5 @@
 """The block reader: NumPy takes the records that it can prove plain, and the row reader gets each of the others.
 
-`text` is the bytes, `fields` finds the cells in them, `numbers` converts those, and `reader` decides who takes a row.
+`text` is the bytes. `fields` finds the cells, minding `quotes`. `inputs` converts them with `numbers` and `times`.
+`reader` decides who takes each row. `doubles` does for arrays from Python what `numbers` does for text.
 """
