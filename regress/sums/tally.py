@@ -101,7 +101,9 @@ def _slots(left: tuple[int, ...], right: tuple[int, ...], places: int) -> Ints:
     """The slot for each left part times each right part, given how many parts each term has."""
     i, j = np.repeat(range(len(left)), left)[:, None], np.repeat(range(len(right)), right)
     a, b = (np.concatenate([np.arange(count) for count in side]) for side in (left, right))
-    return np.where(i >= j, (i * (i + 1) // 2 + j) * places + a[:, None] + b, len(left) * (len(left) + 1) // 2 * places)
+    spare = len(left) * (len(left) + 1) // 2 * places
+    slots: Ints = np.where(i >= j, (i * (i + 1) // 2 + j) * places + a[:, None] + b, spare)
+    return slots
 
 
 def _parts(terms: list[Limbs], rows: slice) -> list[Ints]:

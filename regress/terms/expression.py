@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from regress import limits
 from regress.errors import UsageError
@@ -20,7 +20,7 @@ _IN_DOUBLES: dict[str, Callable[..., float]] = {
     "pow": math.pow,
     **{name: getattr(math, name) for name in FUNCTIONS},
 }
-_EXACT = {"+": operator.add, "*": operator.mul, "neg": operator.neg, "abs": abs}
+_EXACT: dict[str, Callable[..., Any]] = {"+": operator.add, "*": operator.mul, "neg": operator.neg, "abs": abs}
 _BITS_IN_A_CELL = 2 * limits.DIGITS * math.log2(10)
 
 
@@ -117,7 +117,8 @@ class Evaluator(dict[str, V]):
         first, *others = map(self.value, node.args)
         if node.op in _IN_DOUBLES:
             return first.call(_IN_DOUBLES[node.op], others)
-        return _EXACT[node.op](first, *others)  # type: ignore[operator, no-any-return]
+        exact: V = _EXACT[node.op](first, *others)
+        return exact
 
     def _power(self, base: Node, exponent: int) -> V:
         if exponent == 1:

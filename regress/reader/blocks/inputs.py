@@ -95,4 +95,4 @@ class InputReader:
 
 
 def equals(vector: Limbs, value: Fraction) -> Flags:
-    return (vector + vector.filled(-value)).signs() == 0  # type: ignore[no-any-return]
+    return ~(vector + vector.filled(-value)).signs().astype(bool)

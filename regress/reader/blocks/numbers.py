@@ -75,7 +75,7 @@ def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powe
     count = lengths.view(np.int8) - 1 - (negative | (signs == _PLUS))
     valid &= (lengths == 0) | ((count > 0) & (count <= 3))
     exponents = np.zeros(len(ends), np.int16)
-    for place in range(min(3, count.max())):
+    for place in range(min(3, int(count.max()))):
         digit = (text.at(ends, -1 - place) - _ZERO) * (count > place).view(np.uint8)
         valid &= digit <= 9
         exponents += digit * np.int16(10**place)

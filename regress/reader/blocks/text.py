@@ -43,7 +43,8 @@ class Text:
     def windows(self, places: Ints, offset: int, width: int) -> Words:
         """A row of words for each place, holding `width` bytes from `offset` on. The first byte is the lowest."""
         every = np.ndarray(self.length + 1, f"V{width}", self._padded, WIDEST + offset, (1,))
-        return every[places].view("<u8").reshape(len(places), width // 8)
+        words: Words = every[places].view("<u8")
+        return words.reshape(len(places), width // 8)
 
     def cells(self, starts: Ints, ends: Ints) -> list[bytes]:
         lengths = ends - starts
@@ -52,7 +53,8 @@ class Text:
             return [bytes(self.view[start:end]) for start, end in zip(starts.tolist(), ends.tolist())]
         words = self.windows(starts, 0, width)
         words &= first_bytes(width).take(lengths, axis=0)
-        return words.view(f"S{width}").ravel().tolist()  # type: ignore[no-any-return]
+        cells: list[bytes] = words.view(f"S{width}").ravel().tolist()
+        return cells
 
 
 @functools.cache
