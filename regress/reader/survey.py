@@ -119,7 +119,8 @@ def survey(lines: list[str], hints: Hints) -> Survey:
     surveys = [Survey(lines, separator, hints) for separator in _SEPARATORS if separator in text]
     surveys = [each for each in surveys if each.span > 1]
     best = max(surveys, key=_merit) if len(surveys) > 1 else next(iter(surveys), None)
-    if best and best.numbers and " " not in text and (best.separator == "\t" or "\t" not in text):
+    has_blanks = " " in text or (best and best.separator != "\t" and "\t" in text)
+    if best and best.numbers and (not has_blanks or (best.splits_header() == 2 and not best.joins_numbers())):
         return best
     blanks = Survey(lines, BLANKS, hints)
     return blanks if not best or _blanks_win(blanks, best) else best

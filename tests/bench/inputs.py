@@ -1,4 +1,4 @@
-"""Seeded inputs for the benchmarks. Each is 10 MB of distinct rows, repeated up to its size."""
+"""Seeded inputs for the benchmarks. Each is some megabytes of distinct rows, repeated up to its size."""
 
 import random
 from pathlib import Path
@@ -41,16 +41,16 @@ def export(style):
     return separator.join(names if style == "sheet" else [f'"{name}"' for name in ["", *names]]) + "\r\n", row
 
 
-def write(path: Path, kind, size=0, rows=0):
+def write(path: Path, kind, size=0, rows=0, distinct=10 * MB):
     if not path.exists():
         (header, row), rng, lines, length = kind, random.Random(path.name), [], 0
-        while len(lines) < rows or length < min(size, 10 * MB):
+        while len(lines) < rows or length < min(size, distinct):
             lines.append(row(rng, len(lines)))
             length += len(lines[-1])
         body, unfinished = "".join(lines).encode(), path.with_suffix(".part")
         with unfinished.open("wb") as file:
             file.write(header.encode())
-            for _ in range(max(1, size // (10 * MB))):
+            for _ in range(max(1, size // distinct)):
                 file.write(body)
         unfinished.rename(path)
     return path

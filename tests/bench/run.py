@@ -47,7 +47,7 @@ FEATURES = [
     ("--poly 3", 1000, "-x a,b,c -p 3", 3),
     ("weights", 1000, "-x a,b,c -w w", 3),
     ("1,000 groups", 1000, "-x a,b,c -g key", 3),
-    ("100,000 groups", 100_000, "-x a -g key", None),
+    ("100,000 groups", 100_000, "-x a,b,c -g key", None),
     ("--summary", 1000, "-x a,b,c -s", 3),
     ("function term", 1000, "-x 'log(a),b,c'", 4),
 ]
@@ -114,10 +114,22 @@ def against_peers(name, kind, size, peers, target):
 
 
 def feature(name, groups, options, target):
-    command = f"{REGRESS} -q {made(f'{groups}-groups', grouped(groups), size=LARGE)}"
+    command = (
+        f"{REGRESS} -q {made(f'{groups}-groups', grouped(groups), size=LARGE, distinct=max(10 * MB, 500 * groups))}"
+    )
     results = race({"regress": f"{command} {options}", "plain fit": f"{command} -x a,b,c"})
     ratio = results["regress"][0] / results["plain fit"][0]
     report(name, results, ratio, target, target and ratio <= target)
+
+
+def start_up():
+    commands = {
+        "regress": f"{REGRESS} < {HERE / '../../testdata/data.txt'}",
+        "click": f"{sys.executable} -c 'import click'",
+    }
+    results = race(commands, 20 * RUNS)
+    ratio = results["regress"][0] / results["click"][0]
+    report("start-up", results, ratio, 1.25, ratio <= 1.25)
 
 
 def residuals():
@@ -147,7 +159,9 @@ def main():
             against_peers(*case)
     if chosen("--residuals"):
         residuals()
-    print("\nTime over that of the plain fit:")
+    print("\nOur time over that of importing click, or of the plain fit:")
+    if chosen("start-up"):
+        start_up()
     for case in FEATURES:
         if chosen(case[0]):
             feature(*case)
