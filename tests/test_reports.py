@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from fractions import Fraction
 from pathlib import Path
 
@@ -83,6 +84,15 @@ def test_residuals_of_a_large_pipe(form):
 def test_predict(fitted, other, expected, regress):
     Path("other").write_text(other)
     assert regress(fitted, "--predict", "other").out == expected
+
+
+def test_spawned_workers_can_predict_from_many_terms(regress, monkeypatch):
+    rng = random.Random(1)
+    data = "".join(",".join(str(rng.randint(0, 9)) for _ in range(54)) + ",0\n" for _ in range(60))
+    expected = regress(data, "--residuals", "--interval", "confidence")
+    for name, value in [("crew.START_METHOD", "spawn"), ("scan.CELLS_FOR_NUMPY", 0), ("scan.BYTES_FOR_WORKERS", 0)]:
+        monkeypatch.setattr(f"regress.reader.{name}", value)
+    assert regress(data, "--residuals", "--interval", "confidence") == expected and expected.status == 0
 
 
 def test_predict_from_dates_alone(regress):

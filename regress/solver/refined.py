@@ -8,7 +8,7 @@ import decimal
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from operator import mul
 
 from regress.solver import Dependent, Impossible
@@ -79,12 +79,7 @@ class Refined:
                 self._bits, last = 2 * self._bits, stall.pivot
 
     def _factor(self, bits: int) -> _Factors:
-        def invert(pivot: int) -> int:
-            if pivot < 1 << _SPARE_BITS:
-                raise _Stalled(Fraction(pivot, 1 << bits))
-            return (1 << 2 * bits) // pivot
-
-        factors = _Factors(bits.__rrshift__, invert)
+        factors = _Factors(bits.__rrshift__, partial(_reciprocal, bits))
         for row, own in zip(self._lower, self._shifts):
             factors.extend([(value << bits) >> (own + shift) for value, shift in zip(row, self._shifts)])
         # Pivots can look sound when the matrix is not. How much it magnifies an arbitrary vector shows that too.
@@ -95,7 +90,7 @@ class Refined:
 
     @cached_property
     def _modular(self) -> _Factors:
-        factors = _Factors(_PRIME.__rmod__, lambda pivot: pow(pivot, -1, _PRIME))
+        factors = _Factors(_PRIME.__rmod__, partial(pow, exp=-1, mod=_PRIME))
         for k, row in enumerate(self._lower):
             row = [value % _PRIME for value in row]
             try:
@@ -138,6 +133,12 @@ class Refined:
         up = self._bits + max(0, -largest)
         left = self._factors.forward([(value << up) >> shift for value, shift in zip(vector, self._shifts)])
         return Fraction(sum(map(mul, left, self._factors.divide(left))), 1 << 2 * up)
+
+
+def _reciprocal(bits: int, pivot: int) -> int:
+    if pivot < 1 << _SPARE_BITS:
+        raise _Stalled(Fraction(pivot, 1 << bits))
+    return (1 << 2 * bits) // pivot
 
 
 def _edge_between(low: Fraction, high: Fraction) -> Fraction | None:
