@@ -17,6 +17,8 @@ from regress.terms.elsewhere import Place, match_columns, place
 from regress.terms.model import Model
 from regress.writer.predicted import Appending, predicted
 
+_CHUNK_BYTES = 192 << 10  # these rows are worked on as Python objects, which take far more memory than their text
+
 
 def _predictor(context: Context, model: Model) -> Predictor:
     interval = Interval(context.options.interval == "prediction", context.level) if context.options.interval else None
@@ -54,7 +56,7 @@ def at(context: Context, gathered: Gathered, results: Results) -> Iterator[str]:
 
 
 def residuals(context: Context, table: Table, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
-    model, predictor = gathered.model, _predictor(context, gathered.model)
+    model, predictor, table.chunk = gathered.model, _predictor(context, gathered.model), _CHUNK_BYTES
     header, scan = _append(context, table, Wanted(model.inputs, model.keys), predictor, gathered.decimal, results)
     return chain([header], scan)
 
@@ -63,7 +65,9 @@ def predict(context: Context, gathered: Gathered, results: Results) -> Iterator[
     model, source = gathered.model, Source(context.options.predict or "")
     predictor = _predictor(context, model)
     dates, columns = any(each.is_time for each in predictor.inputs), [each.column for each in predictor.inputs]
-    table = Table([source], context.hints._replace(dates=dates, like=(model.layout.separator, gathered.decimal)))
+    table = Table(
+        [source], context.hints._replace(dates=dates, like=(model.layout.separator, gathered.decimal)), _CHUNK_BYTES
+    )
     try:
         if not (layout := table.layout):
             raise RegressError("no data to predict from")

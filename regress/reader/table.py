@@ -29,7 +29,7 @@ class Table:
         self.size = sum(source.size() for source in sources)
         self._sources = sources
         self._hints = hints
-        self._chunk = chunk
+        self.chunk = chunk  # a change holds from the next reading on
         self.layout: Layout | None = None  # stays None if there is no data
         self._unread: Iterator[Block | None] | None = self._read()
         next(self._unread, None)
@@ -43,7 +43,7 @@ class Table:
         """Yields None, once, as soon as the layout is known."""
         layout, heading = None, list[str]()  # a header may come in a file of its own
         for source in self._sources:
-            chunks = source.chunks(self._chunk)
+            chunks = source.chunks(self.chunk)
             try:
                 opening, lines, lengths, is_all = _opening(chunks)
                 if layout:
@@ -60,7 +60,7 @@ class Table:
                 raise error.move(source.name, 0) from None
             skipped = sum(lengths[:start])
             yield Block(NOTHING, source.name, start)
-            rest = (opening[i : i + self._chunk] for i in range(skipped, len(opening), self._chunk))
+            rest = (opening[i : i + self.chunk] for i in range(skipped, len(opening), self.chunk))
             for data in _cut(chain(rest, chunks), layout.separator):
                 yield Block(data, source.name)
 
