@@ -1,4 +1,4 @@
-"""The README's examples, and the sessions in testdata/ that pin output, messages and status."""
+"""The README's examples, and the transcripts in testdata/ that pin output, messages and status."""
 
 import doctest
 import os
@@ -11,7 +11,7 @@ import pytest
 from conftest import REGRESS, ROOT, process
 
 README = (ROOT / "README.md").read_text()
-SESSIONS = (ROOT / "testdata" / "sessions.txt").read_text()
+TRANSCRIPTS = (ROOT / "testdata" / "transcripts.txt").read_text()
 
 
 def commands(text):
@@ -31,8 +31,8 @@ def test_the_readmes_commands(command, shown, tmp_path):
     assert (done.stderr + done.stdout).rstrip("\n") == shown
 
 
-@pytest.mark.parametrize(("command", "shown"), commands(SESSIONS))
-def test_sessions(command, shown, tmp_path):
+@pytest.mark.parametrize(("command", "shown"), commands(TRANSCRIPTS))
+def test_transcripts(command, shown, tmp_path):
     done = run(command, tmp_path)
     errors = "".join(f"2> {line}\n" for line in done.stderr.splitlines())
     assert f"{errors}{done.stdout}[{done.returncode}]" == shown

@@ -1,4 +1,4 @@
-"""What is printed, beyond the examples in the README and testdata/sessions.txt."""
+"""What is printed, beyond the examples in the README and testdata/transcripts.txt."""
 
 import json
 import math
