@@ -21,7 +21,7 @@ from regress.vectors.limbs import Ints, Limbs
 
 # The first bytes of a comment or a total, and those that may hide one: blanks, a quote, a byte-order mark.
 _DOUBTFUL = np.array([byte <= SPACE or byte in b'#"\xef' for byte in range(256)])
-_OPENINGS = _DOUBTFUL | [byte in b"tTsSgG" for byte in range(256)]
+_OPENINGS = (_DOUBTFUL | [byte in b"tTsSgG" for byte in range(256)]).tobytes()
 _TOTALS = np.array([int.from_bytes(start, "little") for start in (b"tota", b"subt", b"sub-", b"sub ", b"gran")])
 _LOWER_CASE = 0x20202020
 
@@ -117,9 +117,12 @@ class BlockReader:
 def _possible_remarks(text: Text, fields: Fields, column: int) -> Ints:
     """The rows whose first cell might make them a comment or a total."""
     starts, ends = fields.raw([column])
-    starts = fields.past_padding(starts, ends, 1)
-    starts = starts + (text.at(starts) == QUOTE)
-    rows = _OPENINGS.take(text.at(starts)).nonzero()[0]
+    if ((first := text.at(starts)) <= SPACE).any():
+        first = text.at(starts := fields.past_padding(starts, ends, 1))
+    if (quoted := first == QUOTE).any():
+        first = text.at(starts := starts + quoted.astype(np.int64))
+    if not (rows := np.frombuffer(first.tobytes().translate(_OPENINGS), bool).nonzero()[0]).size:
+        return rows
     starts = starts[rows]
     four = text.windows(starts, 0, 8).ravel().astype(np.uint32) | _LOWER_CASE
     doubtful = _DOUBTFUL.take(text.at(starts)) & (ends[rows] > starts + 1 - (text.at(starts) != QUOTE))

@@ -21,7 +21,7 @@ class Text:
     def __init__(self, block: bytes | memoryview) -> None:
         ending = b"" if block[-1] == LF else b"\n"
         length = len(block) + len(ending)
-        self._padded = bytearray().join([b"\n" * WIDEST, block, ending, b" " * 2 * WIDEST])
+        self._padded = bytearray().join([b"\n" * WIDEST, block, ending, b" " * (2 * WIDEST - length % 8)])
         self.view = memoryview(self._padded)[WIDEST : WIDEST + length]
         self.length = length
         self._all: Bytes = np.frombuffer(self._padded, np.uint8)
@@ -42,6 +42,16 @@ class Text:
 
     def windows(self, places: Ints, offset: int, width: int) -> Words:
         """A row of words for each place, holding `width` bytes from `offset` on. The first byte is the lowest."""
+        if width == 8 and len(places) > 50:  # NumPy gathers two aligned words sooner than one that is not
+            aligned, index = self._all.view("<u8"), places + (WIDEST + offset)
+            shift = (index & 7).view(np.uint64)
+            shift <<= 3
+            index >>= 3
+            low, high = aligned.take(index), aligned[1:].take(index)
+            low >>= shift
+            high <<= np.subtract(64, shift, out=shift)
+            low |= high
+            return low.reshape(-1, 1)
         every = np.ndarray(self.length + 1, f"V{width}", self._padded, WIDEST + offset, (1,))
         words: Words = every[places].view("<u8")
         return words.reshape(len(places), width // 8)
