@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from regress.cli.command import execute
 
 ROOT = Path(__file__).parent.parent
 REGRESS = str(Path(sys.executable).with_name("regress"))
+ON_PATH = {**os.environ, "PATH": f"{Path(REGRESS).parent}:{os.environ['PATH']}"}  # for shells that call `regress`
 
 
 class Result(NamedTuple):

@@ -1,14 +1,12 @@
 """The README's examples, and the transcripts in testdata/ that pin output, messages and status."""
 
 import doctest
-import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from conftest import REGRESS, ROOT, process
+from conftest import ON_PATH, REGRESS, ROOT, process
 
 README = (ROOT / "README.md").read_text()
 TRANSCRIPTS = (ROOT / "testdata" / "transcripts.txt").read_text()
@@ -21,8 +19,7 @@ def commands(text):
 
 def run(command, tmp_path):
     folder = shutil.copytree(ROOT / "testdata", tmp_path / "testdata")
-    environment = {**os.environ, "PATH": f"{Path(REGRESS).parent}:{os.environ['PATH']}"}
-    return subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, text=True, timeout=60)
+    return subprocess.run(command, shell=True, cwd=folder, env=ON_PATH, capture_output=True, text=True, timeout=60)
 
 
 @pytest.mark.parametrize(("command", "shown"), commands("".join(re.findall(r"```console\n(.*?)```", README, re.S))))

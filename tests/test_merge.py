@@ -1,14 +1,12 @@
 """Partial sums, and the recipes that spread them over files, cores and machines."""
 
 import json
-import os
 import random
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
-from conftest import REGRESS, ROOT, process
+from conftest import ON_PATH, ROOT, process
 
 STORED = (ROOT / "testdata" / "v1.sums").read_text()
 PLANTS = (ROOT / "testdata" / "plants.csv").read_text()
@@ -106,7 +104,7 @@ def recipe(language, word):
 
 
 def shell(command, folder):
-    environment = {**os.environ, "PATH": f"{Path(REGRESS).parent}:{os.environ['PATH']}", "MAKEFLAGS": ""}
+    environment = {**ON_PATH, "MAKEFLAGS": ""}
     return subprocess.run(
         command, shell=True, cwd=folder, env=environment, check=True, stdout=subprocess.PIPE, text=True
     ).stdout

@@ -28,7 +28,8 @@ def _predictor(context: Context, model: Model) -> Predictor:
 def places(context: Context, model: Model) -> list[Place]:
     if context.options.interval == "prediction" and (model.weights or model.sigma):
         raise UsageError("a weighted prediction interval needs the row's weight, which --at cannot give; use --predict")
-    return [place(text, _predictor(context, model).inputs, model.layout) for text in context.options.at]
+    inputs = _predictor(context, model).inputs
+    return [place(text, inputs, model.layout) for text in context.options.at]
 
 
 def at(context: Context, gathered: Gathered, results: Results) -> Iterator[str]:
@@ -56,7 +57,8 @@ def at(context: Context, gathered: Gathered, results: Results) -> Iterator[str]:
 
 
 def residuals(context: Context, table: Table, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
-    model, predictor, table.chunk = gathered.model, _predictor(context, gathered.model), _CHUNK_BYTES
+    model, predictor = gathered.model, _predictor(context, gathered.model)
+    table.chunk = _CHUNK_BYTES
     header, scan = _append(context, table, Wanted(model.inputs, model.keys), predictor, gathered.decimal, results)
     return chain([header], scan)
 

@@ -11,6 +11,7 @@ from regress.errors import RegressError, quoted
 from regress.vectors.column import Ratio
 
 OTHER_MARK = {".": ",", ",": "."}
+ROUNDED_DIGITS = 15  # a number with decimals and this many digits is taken for a double, printed in full
 _MISSING = frozenset(["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>", "\\n", ".", "-", "?"])
 _SPACES = "\xa0\u202f\u2009"
 _CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[¢£¤¥₠-₿])"

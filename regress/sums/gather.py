@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from regress.errors import RegressError
+from regress.reader.cells import ROUNDED_DIGITS
 from regress.reader.job import Job
 from regress.reader.ledger import Key, Ledger
 from regress.reader.rows import Batch, Wanted, refuse_many_groups
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from regress.sums.tally import Tally
     from regress.vectors.limbs import Limbs
 
-_DIGITS_OF_A_ROUNDED_NUMBER = 15
 _ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batch take
 
 
@@ -97,6 +97,6 @@ def combine(model: Model, shares: list[dict[Key, Sums]], ledger: Ledger) -> Gath
         add_groups(groups, more.items())
     empty = Sums.empty(len(model.predictors) + 2)
     add_groups(groups, ((key, empty) for key in ledger.dropped if key not in groups and (key or not model.keys)))
-    rounded = (each.column for each, most in zip(model.inputs, ledger.digits) if most >= _DIGITS_OF_A_ROUNDED_NUMBER)
+    rounded = (each.column for each, most in zip(model.inputs, ledger.digits) if most >= ROUNDED_DIGITS)
     decimal = model.layout.decimal if model.layout.sure or any(ledger.digits) else None
     return Gathered(model, groups, ledger.dropped, frozenset(rounded), decimal)

@@ -76,9 +76,13 @@ def _pair(term: Term) -> list[str]:
 
 def _text(value: int) -> str:
     """Strings survive programs that read JSON numbers as doubles, and Decimal has no limit on digits, unlike str."""
-    if len(text := str(Decimal(value))) > limits.SUM_DIGITS:
+    return _within_limit(str(Decimal(value)))
+
+
+def _within_limit(digits: str) -> str:
+    if len(digits) > limits.SUM_DIGITS:
         raise RegressError(f"a sum has more than the limit of {limits.SUM_DIGITS:,} digits")
-    return text
+    return digits
 
 
 def _too_long(line: int = 0) -> RegressError:
@@ -197,7 +201,6 @@ def _column(value: object, width: int) -> int:
 
 
 def _integer(value: object) -> int:
-    if len(text := _of(str, value)) > limits.SUM_DIGITS:
-        raise RegressError(f"a sum has more than the limit of {limits.SUM_DIGITS:,} digits")
+    text = _within_limit(_of(str, value))
     _require(bool(re.fullmatch("-?[0-9]+", text)))
     return int(Decimal(text))

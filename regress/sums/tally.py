@@ -11,9 +11,8 @@ from regress.sums.triangle import Sums
 from regress.vectors.limbs import BITS, Ints, Limbs
 
 _LOW_BITS = 32
-_ROOM = (1 << 62) - (
-    1 << _LOW_BITS
-)  # a slot is carried once this much may have gone into it, and takes no more than this at once
+# A slot is carried once this much may have gone into it, and takes no more than this at once.
+_ROOM = (1 << 62) - (1 << _LOW_BITS)
 _ENTRIES_AT_ONCE = 1 << 16
 
 
@@ -85,12 +84,12 @@ class Tally:
     def drain(self) -> list[tuple[int, Sums]]:
         """The sums of each group that has had rows."""
         groups = np.flatnonzero(self._seen)
+        if not len(groups):
+            return []
         totals: Any = 0
         for place in reversed(range(self._places)):
             low, high = (each[place : -1 : self._places, groups] for each in (self._low, self._high))
             totals = (totals << BITS) + low.astype(object) + ((high.astype(object) << _LOW_BITS) if high.any() else 0)
-        if not len(groups):
-            return []
         unit, scales = self._scales[-1], tuple(self._scales[:-1])
         rows = zip(groups.tolist(), self._counted[groups].tolist(), totals.T.tolist())
         return [(group, Sums(n, unit, scales, row)) for group, n, row in rows]

@@ -18,11 +18,15 @@ from regress.writer.style import Style
 def predicted(predictor: Predictor, result: Inference | None, points: Points, style: Style) -> list[str]:
     """For each point, the cells that `predictor.names` names, joined."""
     if result is None:
-        return [style.line([], [None] * len(predictor.names))[:-1]] * len(points.terms[0].values)
+        return [_unknown(predictor, style)] * len(points.terms[0].values)
     values = predictor.values(result, points)
     columns = [style.numbers(column) for column in values]
     columns += [[*map(style.number, side)] for side in zip(*predictor.bounds(result, points, values[0]))]
     return [*map(style.separator.join, zip(*map(style.cells, columns)))]
+
+
+def _unknown(predictor: Predictor, style: Style) -> str:
+    return style.joined([], [None] * len(predictor.names))
 
 
 class Appending(Job[bytes]):
@@ -47,7 +51,7 @@ class Appending(Job[bytes]):
     def header(self, *, always: bool) -> str:
         layout = self.rows.layout
         if layout.header and not self._rewrite:
-            added = self._style.line(self._predictor.names)[:-1]
+            added = self._style.joined(self._predictor.names)
             return f"{self._trimmed(layout.header, None)}{self._style.separator}{added}{self._border}\n"
         names = list(layout.names or map(layout.name, range(layout.width * always)))
         return self._style.line(names + self._predictor.names) if names else ""
@@ -60,7 +64,7 @@ class Appending(Job[bytes]):
         if self._rewrite or layout.span > layout.margin + layout.width:
             for line in added.keys() - ledger.records.keys():
                 texts[line] = self._trimmed(texts[line], None)
-        nothing = self._style.line([], [None] * len(self._predictor.names))[:-1]
+        nothing = _unknown(self._predictor, self._style)
         for line, (text, row) in ledger.records.items():
             texts[line] = self._trimmed(text, row)
             added.setdefault(line, nothing)
@@ -89,4 +93,4 @@ class Appending(Job[bytes]):
             return text.rsplit(layout.separator, max(0, len(row) - end))[0]
         if layout.decimal == ",":
             row = [cell.replace(".", "").replace(",", ".") if cells.spelling(cell, ",") else cell for cell in row]
-        return self._style.line(row[layout.margin : end])[:-1]
+        return self._style.joined(row[layout.margin : end])

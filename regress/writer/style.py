@@ -52,8 +52,11 @@ class Style(NamedTuple):
         """As `cell` of each, which seldom changes a number."""
         return [*map(self.cell, numbers)] if self.separator in f"{self.decimal}+-eNAinf" else numbers
 
+    def joined(self, labels: Iterable[str], values: Iterable[Value] = ()) -> str:
+        return self.separator.join([*map(self.cell, labels), *self.cells([*map(self.number, values)])])
+
     def line(self, labels: Iterable[str], values: Iterable[Value] = ()) -> str:
-        return self.separator.join([*map(self.cell, labels), *self.cells([*map(self.number, values)])]) + "\n"
+        return self.joined(labels, values) + "\n"
 
     def as_read(self, value: Fraction) -> Fraction:
         """What a reader of the printed number gets."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from regress.reader.blocks.numbers import Numbers, scaled
+from regress.reader.cells import ROUNDED_DIGITS
 from regress.vectors.limbs import Floats, Limbs
 
 _TENS = np.array([float(10**power) for power in range(23)])  # exact as doubles
@@ -45,10 +46,12 @@ def _shortest(values: Floats) -> Numbers:
         valid &= (np.abs(miss - reach) > _DOUBT) & ((np.abs(miss - unit / 2) > _DOUBT) | (miss > reach))
         nearest = np.where(miss < reach, candidate, nearest)
     digits = (digits - beyond + nearest.astype(np.int64)) * valid
-    is_long = digits % _WHOLE_TENS[3 + np.maximum(1 - before, 0)] != 0  # it is written with 15 digits or more
+    is_long = digits % _WHOLE_TENS[18 - ROUNDED_DIGITS + np.maximum(1 - before, 0)] != 0
     digits *= np.where(values < 0, -1, 1)
     valid |= values == 0
-    return Numbers(scaled(Limbs.of(digits, 10**17), -places.astype(np.int16), valid, 0), valid, is_long * np.uint8(15))
+    return Numbers(
+        scaled(Limbs.of(digits, 10**17), -places.astype(np.int16), valid, 0), valid, is_long * np.uint8(ROUNDED_DIGITS)
+    )
 
 
 def _product(a: Floats, b: Floats) -> tuple[Floats, Floats]:

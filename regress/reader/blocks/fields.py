@@ -37,6 +37,8 @@ class Fields:
             last = np.flatnonzero(self._text.at(ends) == LF)
             self.line_ends = ends[last]
             ends = ends[self._choose_lines(np.diff(last, prepend=-1), doubts)]
+        else:
+            self.lines: Ints = np.arange(len(self.line_ends))
         self.ends: Ints = ends.reshape(-1, self._span).T.copy()
         self.starts: Ints = np.empty_like(self.ends)
         np.add(self.ends[:-1], 1, out=self.starts[1:])
@@ -55,11 +57,12 @@ class Fields:
         if doubts or not self._is_regular(cells):
             self.line_ends = places_of(self._text.newlines)
             cells = cells[self._choose_lines(np.diff(np.searchsorted(cells[:, 0], self.line_ends), prepend=0), doubts)]
+        else:
+            self.lines = np.arange(len(self.line_ends))
         self.starts, self.ends = cells.reshape(-1, self._span, 2).T.copy()
 
     def _is_regular(self, cells: Ints) -> bool:
         """Whether `line_ends`, as guessed from the usual width, is right: then every line has that width."""
-        self.lines: Ints = np.arange(len(self.line_ends))
         is_all = len(cells) == np.count_nonzero(self._text.newlines) * self._span
         return is_all and bool((self._text.at(self.line_ends) == LF).all())
 

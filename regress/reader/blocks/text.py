@@ -18,7 +18,7 @@ WIDEST = 64  # window
 class Text:
     """Every line in it ends in LF or CRLF, and it has room for a window to overhang either end."""
 
-    def __init__(self, block: bytes | memoryview) -> None:
+    def __init__(self, block: memoryview) -> None:
         ending = b"" if block[-1] == LF else b"\n"
         length = len(block) + len(ending)
         self._padded = bytearray().join([b"\n" * WIDEST, block, ending, b" " * (2 * WIDEST - length % 8)])
