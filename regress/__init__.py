@@ -1,6 +1,6 @@
 """Exact least-squares regression: bytes -> reader -> terms -> sums -> solver -> statistics -> writer -> text."""
 
-from regress.errors import RegressError
+from regress.core.errors import RegressError
 
 __version__ = "0.1.0"
 __all__ = ["Fit", "Linear", "RegressError", "fit", "linear_once"]

@@ -6,16 +6,16 @@ from fractions import Fraction
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple, SupportsFloat
 
-from regress.errors import RegressError, counted, quoted
-from regress.reader import cells
+from regress.core import cells
+from regress.core.audit import Ledger
+from regress.core.column import Column, Ratio
+from regress.core.errors import RegressError, counted, quoted
 from regress.reader.layout import Layout
-from regress.reader.ledger import Ledger
 from regress.reader.rows import Batch
 from regress.solver.groups import fit_groups
 from regress.statistics.inference import Inference
-from regress.sums.gather import Summing, combine
+from regress.sums.accumulate import Summing, combine
 from regress.terms.choose import Request, choose
-from regress.vectors.column import Column, Ratio
 
 Number = SupportsFloat | str
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from regress import Linear, RegressError, fit, linear_once
-from regress.reader import cells
+from regress.core import cells
 from regress.reader.blocks import doubles
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from conftest import REGRESS, ROOT, process
 
-from regress import limits
-from regress.errors import RegressError
+from regress.core import limits
+from regress.core.errors import RegressError
 from regress.reader.source import Source
 
 DATA = "x,y\n0,1\n1,2\n2,6\n"

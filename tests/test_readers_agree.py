@@ -8,14 +8,15 @@ from functools import partial
 
 import pytest
 
-from regress.errors import RegressError
-from regress.reader import crew, scan
+from regress.core.errors import RegressError
+from regress.reader import scan
 from regress.reader.layout import Hints
 from regress.reader.rows import RowReader
 from regress.reader.source import Source
 from regress.reader.table import Table
-from regress.sums.gather import Summing, gather
+from regress.sums.accumulate import Summing, gather
 from regress.terms.choose import Request, choose
+from regress.workers import pool
 
 SEEDS = int(os.environ.get("SEEDS", 250))
 
@@ -140,7 +141,7 @@ def test_in_blocks(seed, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_with_spawned_workers(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(crew, "START_METHOD", "spawn")
+    monkeypatch.setattr(pool, "START_METHOD", "spawn")
     check(seed, tmp_path / "table", monkeypatch, cores=3)
 
 

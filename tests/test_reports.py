@@ -90,8 +90,12 @@ def test_spawned_workers_can_predict_from_many_terms(regress, monkeypatch):
     rng = random.Random(1)
     data = "".join(",".join(str(rng.randint(0, 9)) for _ in range(54)) + ",0\n" for _ in range(60))
     expected = regress(data, "--residuals", "--interval", "confidence")
-    for name, value in [("crew.START_METHOD", "spawn"), ("scan.CELLS_FOR_NUMPY", 0), ("scan.BYTES_FOR_WORKERS", 0)]:
-        monkeypatch.setattr(f"regress.reader.{name}", value)
+    for name, value in [
+        ("workers.pool.START_METHOD", "spawn"),
+        ("reader.scan.CELLS_FOR_NUMPY", 0),
+        ("reader.scan.BYTES_FOR_WORKERS", 0),
+    ]:
+        monkeypatch.setattr(f"regress.{name}", value)
     assert regress(data, "--residuals", "--interval", "confidence") == expected and expected.status == 0
 
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
-from regress import __version__, limits
+from regress import __version__
 from regress.cli.console import complain, write
 from regress.cli.options import Options
 from regress.cli.run import run
-from regress.errors import RegressError, UsageError, quoted
+from regress.core import limits
+from regress.core.errors import RegressError, UsageError, quoted
 from regress.reader.records import decode
 from regress.solver import Impossible
 from regress.statistics.inference import STATISTICS

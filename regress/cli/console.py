@@ -6,7 +6,7 @@ import signal
 from collections.abc import Callable, Iterable
 from itertools import chain
 
-from regress.errors import RegressError, escaped
+from regress.core.errors import RegressError, escaped
 from regress.reader.records import encode
 from regress.reader.source import Spool
 

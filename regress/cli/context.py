@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from regress.cli.console import Progress
 from regress.cli.options import Options
-from regress.errors import RegressError
+from regress.core.errors import RegressError
 from regress.reader.job import Job, T
 from regress.reader.layout import Hints, Layout
 from regress.reader.scan import Scan

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from regress.cli.context import Context
-from regress.errors import RegressError, counted, quoted
-from regress.reader.ledger import Key
+from regress.core.audit import Key
+from regress.core.errors import RegressError, counted, quoted
 from regress.solver.groups import fit_groups
 from regress.statistics.inference import Inference
-from regress.sums.gather import Gathered
-from regress.writer.drift import reproduces
+from regress.statistics.rounding import reproduces
+from regress.sums.accumulate import Gathered
 from regress.writer.style import Style
 
 Results = Iterable[tuple[Key, Inference | None]]  # None for a group that cannot be fitted

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from regress.errors import UsageError
+from regress.core.errors import UsageError
 from regress.terms.choose import Request
 
 _REPORTS = ("--summary", "--json", "--at", "--predict", "--residuals", "--sums")

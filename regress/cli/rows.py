@@ -6,15 +6,15 @@ from itertools import chain
 
 from regress.cli.context import Context
 from regress.cli.fitting import Results
-from regress.errors import RegressError, UsageError
+from regress.core.errors import RegressError, UsageError
 from regress.reader.rows import Wanted
 from regress.reader.scan import Scan
 from regress.reader.source import Source
 from regress.reader.table import Table
 from regress.statistics.prediction import Interval, Predictor
-from regress.sums.gather import Gathered
-from regress.terms.elsewhere import Place, match_columns, place
+from regress.sums.accumulate import Gathered
 from regress.terms.model import Model
+from regress.terms.points import Place, match_columns, place
 from regress.writer.predicted import Appending, predicted
 
 _CHUNK_BYTES = 192 << 10  # these rows are worked on as Python objects, which take far more memory than their text

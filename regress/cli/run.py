@@ -11,10 +11,10 @@ from regress.cli import fitting
 from regress.cli.console import Progress, complain, hold, write
 from regress.cli.context import Context
 from regress.cli.options import Options
-from regress.errors import RegressError, UsageError, counted
+from regress.core.errors import RegressError, UsageError, counted
 from regress.reader.source import Source
 from regress.reader.table import Table
-from regress.sums.gather import Gathered, Summing, gather
+from regress.sums.accumulate import Gathered, Summing, gather
 from regress.terms.choose import choose
 from regress.terms.model import Model
 from regress.writer import lines

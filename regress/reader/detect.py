@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from regress.errors import RegressError
-from regress.reader import cells
+from regress.core import cells
+from regress.core.errors import RegressError
 from regress.reader.heading import find_heading
 from regress.reader.layout import Hints, Layout
 from regress.reader.records import is_comment

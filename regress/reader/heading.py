@@ -2,7 +2,7 @@
 
 import re
 
-from regress.errors import RegressError, counted, quoted
+from regress.core.errors import RegressError, counted, quoted
 from regress.reader.records import BLANKS, is_comment, split
 from regress.reader.survey import EMPTY, MISSING, NUMBER, WORD, Row, Survey
 

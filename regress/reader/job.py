@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from regress.errors import RegressError
+from regress.core.audit import Ledger
+from regress.core.column import Column
+from regress.core.errors import RegressError
 from regress.reader.layout import Layout
-from regress.reader.ledger import Ledger
 from regress.reader.records import lines_of
 from regress.reader.rows import Batch, RowReader, Wanted
-from regress.vectors.column import Column
 
 if TYPE_CHECKING:
+    from regress.core.limbs import Limbs
     from regress.reader.blocks.reader import BlockReader
-    from regress.vectors.limbs import Limbs
 
 T = TypeVar("T")
 Outcome = tuple[Ledger, T] | RegressError | None

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from regress.errors import UsageError, listed, quoted
+from regress.core.errors import UsageError, listed, quoted
 
 
 class Hints(NamedTuple):

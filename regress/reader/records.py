@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from regress import limits
-from regress.errors import RegressError
+from regress.core import limits
+from regress.core.errors import RegressError
 
 BLANKS = " "  # as a separator: any run of spaces, tabs and other control characters
 PADDING = " \t"

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
 
-from regress import limits
-from regress.errors import RegressError, counted, listed, quoted
-from regress.reader import cells
+from regress.core import cells, limits
+from regress.core.audit import Key, Ledger, Remark
+from regress.core.column import Column, Ratio
+from regress.core.errors import RegressError, counted, listed, quoted
 from regress.reader.layout import Layout, composed
-from regress.reader.ledger import Key, Ledger, Remark
 from regress.reader.records import Line, is_comment, is_decoration, records, refuse_nul, split
-from regress.vectors.column import Column, Ratio
 
 _BATCH_CELLS = 16_384
 _TOTAL = r"(sub[- ]?|grand )?totals?:?"

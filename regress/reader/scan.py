@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Generic
 
-from regress.errors import RegressError
+from regress.core.audit import Ledger
+from regress.core.errors import RegressError
 from regress.reader.job import Job, Outcome, T
-from regress.reader.ledger import Ledger
 from regress.reader.table import NOTHING, Block, Table
 
 if TYPE_CHECKING:
-    from regress.reader.crew import Crew
+    from regress.workers.pool import Crew
 
 # Where the costs balance: loading NumPy against reading cells in Python, and starting workers against working alone.
 CELLS_FOR_NUMPY = 25_000
@@ -64,7 +64,7 @@ class Scan(Generic[T]):
         is_early = not self.table.size or 2 * self.bytes_read < size
         repaid = size > BYTES_FOR_WORKERS or (self._seconds > SECONDS_FOR_WORKERS and is_early)
         if self._crew is None and self._cores > 1 and self._fast and repaid:
-            from regress.reader.crew import Crew
+            from regress.workers.pool import Crew
 
             self._crew = Crew(self._new_job, self._cores - 1)
         if self._crew and (outcome := self._crew.offer(data)) is not None:

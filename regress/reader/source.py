@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from typing import IO
 
-from regress.errors import RegressError
+from regress.core.errors import RegressError
 
 
 class Spool:

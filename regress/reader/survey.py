@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from regress.errors import RegressError
-from regress.reader import cells
+from regress.core import cells
+from regress.core.errors import RegressError
 from regress.reader.layout import Hints
 from regress.reader.records import BLANKS, Record, is_comment, is_decoration, records, split
 

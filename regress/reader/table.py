@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from regress import limits
-from regress.errors import RegressError, listed
+from regress.core import limits
+from regress.core.errors import RegressError, listed
 from regress.reader.detect import detect
 from regress.reader.layout import Hints, Layout, folded, is_rearranged
 from regress.reader.records import is_comment, lines_of, refuse_nul, too_long, whole_records

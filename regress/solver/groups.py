@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from regress.errors import RegressError, counted, listed
-from regress.reader import cells
-from regress.reader.ledger import Key
+from regress.core import cells
+from regress.core.audit import Key
+from regress.core.errors import RegressError, counted, listed
 from regress.solver import Dependent
-from regress.solver.fit import Fit, Suspects, solve
-from regress.sums.gather import Gathered
+from regress.solver.solution import Fit, Suspects, solve
+from regress.sums.accumulate import Gathered
 from regress.sums.triangle import Sums
 from regress.terms.model import Model
 

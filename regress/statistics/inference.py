@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from regress.solver.fit import Fit
+from regress.solver.solution import Fit
 from regress.statistics import Value
 
 STATISTICS = ("n", "df", "r", "r2", "adj_r2", "sigma", "f", "f_p", "chi2")

@@ -3,12 +3,12 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+from regress.core.column import Column
 from regress.reader.rows import Input
 from regress.statistics import Value
 from regress.statistics.inference import Inference
 from regress.terms.expression import Evaluator
 from regress.terms.model import Model, inputs_of, value_of
-from regress.vectors.column import Column
 
 
 class Interval(NamedTuple):

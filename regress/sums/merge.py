@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from regress.errors import RegressError, listed
+from regress.core.audit import Key
+from regress.core.errors import RegressError, listed
 from regress.reader.layout import folded, is_rearranged
-from regress.reader.ledger import Key
 from regress.reader.source import Source
 from regress.sums import store
-from regress.sums.gather import Gathered, add_groups
+from regress.sums.accumulate import Gathered, add_groups
 from regress.sums.triangle import Sums
 from regress.terms.model import Model
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 
-from regress import limits
-from regress.errors import RegressError, quoted
+from regress.core import limits
+from regress.core.audit import Key
+from regress.core.errors import RegressError, quoted
 from regress.reader.layout import Layout
-from regress.reader.ledger import Key
 from regress.reader.source import Source
-from regress.sums.gather import Gathered
+from regress.sums.accumulate import Gathered
 from regress.sums.triangle import Sums, pairs
 from regress.terms.model import Model, Term
 from regress.terms.parse import parse

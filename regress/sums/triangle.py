@@ -6,7 +6,7 @@ from fractions import Fraction
 from operator import mul
 from typing import NamedTuple
 
-from regress.vectors.column import Column
+from regress.core.column import Column
 
 
 class Sums(NamedTuple):

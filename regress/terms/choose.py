@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from regress import limits
-from regress.errors import RegressError, UsageError, listed, quoted
+from regress.core import limits
+from regress.core.errors import RegressError, UsageError, listed, quoted
 from regress.reader.layout import Layout
 from regress.terms.expression import cell, power
 from regress.terms.model import Model, Term, inputs_of

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
-from regress import limits
-from regress.errors import UsageError
+from regress.core import limits
+from regress.core.column import Column
+from regress.core.errors import UsageError
+from regress.core.vector import Vector
 from regress.reader.rows import Input
-from regress.vectors import Vector
-from regress.vectors.column import Column
 
 V = TypeVar("V", bound=Vector)
 

@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from regress.errors import RegressError
+from regress.core.column import Column
+from regress.core.errors import RegressError
 from regress.reader.layout import Layout
 from regress.reader.rows import Batch, Input
 from regress.terms.expression import Evaluator, Node, V, literal
-from regress.vectors.column import Column
 
 T = TypeVar("T")
 

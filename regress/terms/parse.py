@@ -5,9 +5,8 @@ import math
 import re
 from fractions import Fraction
 
-from regress import limits
-from regress.errors import RegressError, UsageError, listed, quoted
-from regress.reader import cells
+from regress.core import cells, limits
+from regress.core.errors import RegressError, UsageError, listed, quoted
 from regress.reader.layout import Layout
 from regress.terms.expression import FUNCTIONS, Node, apply, cell, literal, power, refuse_long
 

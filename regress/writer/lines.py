@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from regress.reader.ledger import Key
+from regress.core.audit import Key
 from regress.statistics import Value
 from regress.statistics.inference import STATISTICS, Estimate, Inference
 from regress.terms.model import Model

@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
-from regress.errors import RegressError, counted, escaped
-from regress.reader.ledger import Key
+from regress.core.audit import Key
+from regress.core.column import Column
+from regress.core.errors import RegressError, counted, escaped
 from regress.statistics.inference import Inference
 from regress.statistics.prediction import Predictor
+from regress.statistics.rounding import readable
 from regress.terms.model import Model, Term
-from regress.vectors.column import Column
-from regress.writer.drift import readable
 from regress.writer.sample import POINTS, Sample
 from regress.writer.style import Style
 

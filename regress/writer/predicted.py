@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from regress.reader import cells
+from regress.core import cells
+from regress.core.audit import Key, Ledger, Remark
+from regress.core.column import Column
 from regress.reader.job import Job
 from regress.reader.layout import Layout
-from regress.reader.ledger import Key, Ledger, Remark
 from regress.reader.records import BLANKS, encode, lines_of, split, without_remark
 from regress.reader.rows import Batch, Wanted
 from regress.statistics.inference import Inference
 from regress.statistics.prediction import Points, Predictor
 from regress.terms.model import on_rows
-from regress.vectors.column import Column
 from regress.writer.style import Style
 
 

@@ -5,11 +5,11 @@ import zlib
 from collections.abc import Iterator
 from fractions import Fraction
 
+from regress.core.audit import Key, Ledger
+from regress.core.column import Column
 from regress.reader.job import Job
-from regress.reader.ledger import Key, Ledger
 from regress.reader.rows import Batch, Wanted
 from regress.terms.model import Model
-from regress.vectors.column import Column
 
 POINTS = 4000
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
+from regress.core.column import Column
 from regress.reader.records import BLANKS
 from regress.statistics import Value
-from regress.vectors.column import Column
 
 
 class Style(NamedTuple):

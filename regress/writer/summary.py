@@ -4,12 +4,12 @@ import textwrap
 import unicodedata
 from fractions import Fraction
 
-from regress.errors import counted, escaped
-from regress.reader.ledger import Key
+from regress.core.audit import Key
+from regress.core.errors import counted, escaped
 from regress.statistics import Value
 from regress.statistics.inference import Inference
+from regress.statistics.rounding import readable
 from regress.terms.model import Model
-from regress.writer.drift import readable
 from regress.writer.style import Style
 
 _WIDTH = 80

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from regress.core.cells import ROUNDED_DIGITS
+from regress.core.limbs import Floats, Limbs
 from regress.reader.blocks.numbers import Numbers, scaled
-from regress.reader.cells import ROUNDED_DIGITS
-from regress.vectors.limbs import Floats, Limbs
 
 _TENS = np.array([float(10**power) for power in range(23)])  # exact as doubles
 _WHOLE_TENS = 10 ** np.arange(19)

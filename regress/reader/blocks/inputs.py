@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regress.core.limbs import Ints, Limbs
 from regress.reader.blocks import numbers
 from regress.reader.blocks.fields import Fields
 from regress.reader.blocks.text import Bytes, Flags, Text
 from regress.reader.blocks.times import TimeReader
 from regress.reader.records import decode
 from regress.reader.rows import Input, RowReader
-from regress.vectors.limbs import Ints, Limbs
 
 _BYTES_AT_ONCE = 500_000  # columns are read in bundles of about this size, which stay in the cache
 _FEW = 8  # cells, which the row reader takes sooner than a bundle could be read with more care

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from regress.core.limbs import Ints, Limbs
 from regress.reader.blocks.text import WIDEST, Bytes, Flags, Text, Words, first_bytes
-from regress.vectors.limbs import Ints, Limbs
 
 Powers = NDArray[np.int16]
 

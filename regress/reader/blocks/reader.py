@@ -8,16 +8,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from regress.errors import RegressError
-from regress.reader import cells
+from regress.core import cells
+from regress.core.audit import Ledger, Remark
+from regress.core.column import Column
+from regress.core.errors import RegressError
+from regress.core.limbs import Ints, Limbs
 from regress.reader.blocks.fields import Fields
 from regress.reader.blocks.inputs import InputReader, Inputs, equals
 from regress.reader.blocks.text import CR, QUOTE, SPACE, Flags, Text
-from regress.reader.ledger import Ledger, Remark
 from regress.reader.records import decode, encode, split
 from regress.reader.rows import Batch, RowReader
-from regress.vectors.column import Column
-from regress.vectors.limbs import Ints, Limbs
 
 # The first bytes of a comment or a total, and those that may hide one: blanks, a quote, a byte-order mark.
 _DOUBTFUL = np.array([byte <= SPACE or byte in b'#"\xef' for byte in range(256)])

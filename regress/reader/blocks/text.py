@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from regress.vectors.limbs import Ints
+from regress.core.limbs import Ints
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]

@@ -4,13 +4,13 @@ import functools
 
 import numpy as np
 
-from regress.errors import RegressError
+from regress.core.column import Column, Ratio
+from regress.core.errors import RegressError
+from regress.core.limbs import Ints, Limbs
 from regress.reader.blocks.numbers import Numbers
 from regress.reader.blocks.text import Bytes, Text, first_bytes
 from regress.reader.records import decode
 from regress.reader.rows import RowReader
-from regress.vectors.column import Column, Ratio
-from regress.vectors.limbs import Ints, Limbs
 
 _WIDTH = 40
 _ZERO = ord("0")

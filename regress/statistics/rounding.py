@@ -3,8 +3,8 @@
 import math
 from fractions import Fraction
 
+from regress.core.column import Column
 from regress.statistics.inference import Inference
-from regress.vectors.column import Column
 from regress.writer.style import Style
 
 

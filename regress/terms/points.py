@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from regress import limits
-from regress.errors import RegressError, UsageError, counted, listed, quoted
-from regress.reader import cells
+from regress.core import cells, limits
+from regress.core.column import Column, Ratio
+from regress.core.errors import RegressError, UsageError, counted, listed, quoted
 from regress.reader.layout import Layout
 from regress.reader.rows import Input
 from regress.terms.model import Model
-from regress.vectors.column import Column, Ratio
 
 _BATCH = 4096
 

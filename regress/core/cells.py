@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
-from regress import limits
-from regress.errors import RegressError, quoted
-from regress.vectors.column import Ratio
+from regress.core import limits
+from regress.core.column import Ratio
+from regress.core.errors import RegressError, quoted
 
 OTHER_MARK = {".": ",", ",": "."}
 ROUNDED_DIGITS = 15  # a number with decimals and this many digits is taken for a double, printed in full

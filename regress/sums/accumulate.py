@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from regress.errors import RegressError
-from regress.reader.cells import ROUNDED_DIGITS
+from regress.core.audit import Key, Ledger
+from regress.core.cells import ROUNDED_DIGITS
+from regress.core.column import Column
+from regress.core.errors import RegressError
 from regress.reader.job import Job
-from regress.reader.ledger import Key, Ledger
 from regress.reader.rows import Batch, Wanted, refuse_many_groups
 from regress.reader.scan import Scan
 from regress.sums.triangle import Sums
 from regress.terms.model import Model, on_rows
-from regress.vectors.column import Column
 
 if TYPE_CHECKING:
-    from regress.sums.tally import Tally
-    from regress.vectors.limbs import Limbs
+    from regress.core.limbs import Limbs
+    from regress.sums.products import Tally
 
 _ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batch take
 
@@ -62,7 +62,7 @@ class Summing(Job[None]):
         )
 
     def take_limbs(self, batch: "Batch[Limbs]") -> Iterator[Batch[Column]]:
-        from regress.sums.tally import Tally
+        from regress.sums.products import Tally
 
         self._tally = self._tally or Tally()
         step = max(1024, _ROWS_TIMES_DEGREE // self._degree)

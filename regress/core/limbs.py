@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regress.vectors.column import Column
+from regress.core.column import Column
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

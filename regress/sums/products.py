@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from regress.core.limbs import BITS, Ints, Limbs
 from regress.sums.triangle import Sums
-from regress.vectors.limbs import BITS, Ints, Limbs
 
 _LOW_BITS = 32
 # A slot is carried once this much may have gone into it, and takes no more than this at once.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from regress.errors import RegressError, counted, place
+from regress.core.errors import RegressError, counted, place
 
 Key = tuple[str, ...]
 
