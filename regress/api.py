@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple, SupportsFloat
 
 from regress.core import cells
-from regress.core.audit import Ledger
+from regress.core.audit import Audit
 from regress.core.column import Column, Ratio
 from regress.core.errors import RegressError, counted, quoted
 from regress.reader.layout import Layout
@@ -62,23 +62,23 @@ def _fit(batches: Iterator[Columns], names: tuple[str, ...], intercept: bool) ->
     if not (first := next(batches, None)):
         raise RegressError("no data to fit")
     model, _ = choose(Request(intercept=intercept), Layout(",", len(first), len(first), names=names))
-    summing, ledger, done = Summing(model, strict=True), Ledger(), 0
+    summing, audit, done = Summing(model, strict=True), Audit(), 0
     for columns in chain([first], batches):
         rows: Sequence[int] = range(len(columns[0]))
         if len(rows) >= (_ROWS_FOR_NUMPY if "numpy" in sys.modules else _ROWS_AT_ONCE):
-            rows = _add_arrays(summing, ledger, columns)
+            rows = _add_arrays(summing, audit, columns)
         if rows:
             found = [[_decimal(column[row], done + row + 1) for row in rows] for column in columns]
-            ledger.widen([max(digits for _, digits in column) for column in found])
+            audit.widen([max(digits for _, digits in column) for column in found])
             summing.add(Batch(rows, (), [Column.of([value for value, _ in column]) for column in found]))
         done += len(columns[0])
-    [(_, result)] = fit_groups(combine(model, [summing.finish()], ledger), thorough=False)
+    [(_, result)] = fit_groups(combine(model, [summing.finish()], audit), thorough=False)
     if isinstance(result, RegressError):
         raise result
     return Inference(result)
 
 
-def _add_arrays(summing: Summing, ledger: Ledger, columns: Columns) -> Sequence[int]:
+def _add_arrays(summing: Summing, audit: Audit, columns: Columns) -> Sequence[int]:
     """Add the rows that NumPy can take, and return the others."""
     import numpy as np
 
@@ -88,7 +88,7 @@ def _add_arrays(summing: Summing, ledger: Ledger, columns: Columns) -> Sequence[
     if len(found) < len(columns) or not (valid := np.all([numbers.valid for numbers in found], axis=0)).any():
         return range(len(columns[0]))
     rows = np.flatnonzero(valid)
-    ledger.widen([int(numbers.digits[rows].max()) for numbers in found])
+    audit.widen([int(numbers.digits[rows].max()) for numbers in found])
     for batch in summing.take_limbs(Batch(rows.data, rows.data, [numbers.values.take(rows) for numbers in found])):
         summing.add(batch)
     return np.flatnonzero(~valid).tolist()

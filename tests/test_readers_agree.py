@@ -115,11 +115,11 @@ def outcome(path, hints, request, chunk, cores=1):
         table = Table([Source(str(path))], hints, chunk)
         model, _ = choose(request, table.layout)
         scanning = scan.Scan(table, partial(Summing, model, request.strict), cores)
-        gathered = gather(scanning, model)
+        totals = gather(scanning, model)
     except RegressError as error:
         return str(error)
-    sums = {key: sums.canonical() for key, sums in gathered.groups.items()}
-    return sums, gathered.dropped, scanning.ledger.digits, scanning.ledger.notes()
+    sums = {key: sums.canonical() for key, sums in totals.groups.items()}
+    return sums, totals.dropped, scanning.audit.digits, scanning.audit.notes()
 
 
 def check(seed, path, monkeypatch, cores):
@@ -190,7 +190,7 @@ def test_ordinary_rows_do_not_reach_the_row_reader(line, tmp_path, monkeypatch):
     path.write_text("".join(lines), newline="")
     read = RowReader.read
     monkeypatch.setattr(
-        RowReader, "read", lambda self, lines, ledger: read(self, (handed.append(x) or x for x in lines), ledger)
+        RowReader, "read", lambda self, lines, audit: read(self, (handed.append(x) or x for x in lines), audit)
     )
     [sums] = outcome(path, Hints(), Request(), 1 << 19)[0].values()
     assert sums.n > 29_000

@@ -8,7 +8,7 @@ from regress.core.errors import RegressError, counted, quoted
 from regress.solver.groups import fit_groups
 from regress.statistics.inference import Inference
 from regress.statistics.rounding import reproduces
-from regress.sums.accumulate import Gathered
+from regress.sums.accumulate import Totals
 from regress.writer.style import Style
 
 Results = Iterable[tuple[Key, Inference | None]]  # None for a group that cannot be fitted
@@ -21,15 +21,15 @@ _DRIFT = (
 )
 
 
-def results(context: Context, gathered: Gathered) -> Iterator[tuple[Key, Inference | None]]:
-    options, model = context.options, gathered.model
-    if not any(sums.n for sums in gathered.groups.values()):
-        raise context.failure("no data to fit", "choose the columns with -x and -y" if gathered.dropped else "")
+def results(context: Context, totals: Totals) -> Iterator[tuple[Key, Inference | None]]:
+    options, model = context.options, totals.model
+    if not any(sums.n for sums in totals.groups.values()):
+        raise context.failure("no data to fit", "choose the columns with -x and -y" if totals.dropped else "")
     context.progress.status = lambda: "solving"
     thorough = options.predicts or options.summary or options.json or not {"n", "df"}.issuperset(options.stats)
     style = None if options.predicts or options.summary else Style(digits=options.digits)  # of the coefficients
     failures, first_failure, notes = 0, "", dict[str, str]()
-    for key, fit in fit_groups(gathered, thorough=thorough):
+    for key, fit in fit_groups(totals, thorough=thorough):
         whose = f"group {quoted(', '.join(key))}: " if key else ""
         if isinstance(fit, RegressError):
             if not key:
@@ -45,7 +45,7 @@ def results(context: Context, gathered: Gathered) -> Iterator[tuple[Key, Inferen
         if style and _DRIFT not in notes and not reproduces(result, style):
             notes[_DRIFT] = whose + _DRIFT
         yield key, result
-    if failures == len(gathered.groups):
+    if failures == len(totals.groups):
         raise RegressError(f"no group can be fitted; {first_failure}")
     if failures > _MOST_GROUPS_NAMED:
         context.notes.append(f"{counted(failures - _MOST_GROUPS_NAMED, 'more group')} cannot be fitted")

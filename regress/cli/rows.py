@@ -7,12 +7,12 @@ from itertools import chain
 from regress.cli.context import Context
 from regress.cli.fitting import Results
 from regress.core.errors import RegressError, UsageError
-from regress.reader.rows import Wanted
+from regress.reader.rows import Selection
 from regress.reader.scan import Scan
 from regress.reader.source import Source
 from regress.reader.table import Table
 from regress.statistics.prediction import Interval, Predictor
-from regress.sums.accumulate import Gathered
+from regress.sums.accumulate import Totals
 from regress.terms.model import Model
 from regress.terms.points import Place, match_columns, place
 from regress.writer.predicted import Appending, predicted
@@ -32,9 +32,9 @@ def places(context: Context, model: Model) -> list[Place]:
     return [place(text, inputs, model.layout) for text in context.options.at]
 
 
-def at(context: Context, gathered: Gathered, results: Results) -> Iterator[str]:
-    model, predictor = gathered.model, _predictor(context, gathered.model)
-    style, wanted = context.style(model.layout, gathered.decimal), places(context, model)
+def at(context: Context, totals: Totals, results: Results) -> Iterator[str]:
+    model, predictor = totals.model, _predictor(context, totals.model)
+    style, wanted = context.style(model.layout, totals.decimal), places(context, model)
     if context.options.names:
         columns = [*model.keys, *(each.column for each in predictor.inputs)]
         yield style.line([*map(model.layout.name, columns), *predictor.names])
@@ -56,19 +56,19 @@ def at(context: Context, gathered: Gathered, results: Results) -> Iterator[str]:
                 yield "".join([f"{label}{style.separator.join(row)}\n" for row in rows])
 
 
-def residuals(context: Context, table: Table, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
-    model, predictor = gathered.model, _predictor(context, gathered.model)
+def residuals(context: Context, table: Table, totals: Totals, results: Results) -> Iterator[str | bytes]:
+    model, predictor = totals.model, _predictor(context, totals.model)
     table.chunk = _CHUNK_BYTES
-    header, scan = _append(context, table, Wanted(model.inputs, model.keys), predictor, gathered.decimal, results)
+    header, scan = _append(context, table, Selection(model.inputs, model.keys), predictor, totals.decimal, results)
     return chain([header], scan)
 
 
-def predict(context: Context, gathered: Gathered, results: Results) -> Iterator[str | bytes]:
-    model, source = gathered.model, Source(context.options.predict or "")
+def predict(context: Context, totals: Totals, results: Results) -> Iterator[str | bytes]:
+    model, source = totals.model, Source(context.options.predict or "")
     predictor = _predictor(context, model)
     dates, columns = any(each.is_time for each in predictor.inputs), [each.column for each in predictor.inputs]
     table = Table(
-        [source], context.hints._replace(dates=dates, like=(model.layout.separator, gathered.decimal)), _CHUNK_BYTES
+        [source], context.hints._replace(dates=dates, like=(model.layout.separator, totals.decimal)), _CHUNK_BYTES
     )
     try:
         if not (layout := table.layout):
@@ -77,15 +77,15 @@ def predict(context: Context, gathered: Gathered, results: Results) -> Iterator[
     except RegressError as error:
         raise RegressError(error.message).move(source.name, 0) from None
     inputs = tuple(each._replace(column=there[each.column]) for each in predictor.inputs)
-    wanted = Wanted(inputs, tuple(there[column] for column in model.keys), context.options.strict)
+    wanted = Selection(inputs, tuple(there[column] for column in model.keys), context.options.strict)
     header, scan = _append(context, table, wanted, predictor, layout.decimal if layout.sure else None, results)
     yield header
     yield from scan
-    context.notes += scan.ledger.notes("gave NA for")
+    context.notes += scan.audit.notes("gave NA for")
 
 
 def _append(
-    context: Context, table: Table, wanted: Wanted, predictor: Predictor, decimal: str | None, results: Results
+    context: Context, table: Table, wanted: Selection, predictor: Predictor, decimal: str | None, results: Results
 ) -> tuple[str, Scan[bytes]]:
     assert table.layout
     fits = {key: result for key, result in results if result}
@@ -94,11 +94,11 @@ def _append(
     return job().header(always=context.options.names), context.scan(table, job)
 
 
-def plot(context: Context, table: Table, gathered: Gathered, results: Results) -> None:
+def plot(context: Context, table: Table, totals: Totals, results: Results) -> None:
     from regress.writer.plot import draw
     from regress.writer.sample import Sampling
 
     fits = {key: result for key, result in results if result}
-    used = sum(sums.n for sums in gathered.groups.values())
-    sample = [row for rows in context.scan(table, partial(Sampling, gathered.model, used)) for row in rows]
-    draw(context.options.plot or "", gathered.model, fits, sample)
+    used = sum(sums.n for sums in totals.groups.values())
+    sample = [row for rows in context.scan(table, partial(Sampling, totals.model, used)) for row in rows]
+    draw(context.options.plot or "", totals.model, fits, sample)

@@ -14,7 +14,7 @@ from regress.cli.options import Options
 from regress.core.errors import RegressError, UsageError, counted
 from regress.reader.source import Source
 from regress.reader.table import Table
-from regress.sums.accumulate import Gathered, Summing, gather
+from regress.sums.accumulate import Summing, Totals, gather
 from regress.terms.choose import choose
 from regress.terms.model import Model
 from regress.writer import lines
@@ -42,48 +42,48 @@ def _output(context: Context) -> Iterable[str | bytes]:
     options = context.options
     sources = [Source(path, twice=options.residuals or bool(options.plot)) for path in options.files or "-"]
     table = None if options.merge else Table(sources, context.hints)
-    gathered = _read(context, table) if table else _merge(context, sources)
+    totals = _read(context, table) if table else _merge(context, sources)
     if options.sums:
         from regress.sums import store
 
-        return hold(store.write(gathered)) if gathered else []
-    if not gathered:
+        return hold(store.write(totals)) if totals else []
+    if not totals:
         raise RegressError("no data to fit")
-    results: fitting.Results = fitting.results(context, gathered)
+    results: fitting.Results = fitting.results(context, totals)
     if not (options.predicts or options.plot):
-        return hold(_fits(context, gathered, results))
+        return hold(_fits(context, totals, results))
 
     from regress.cli import rows
 
     if options.plot and table:
         results = list(results)
-        rows.plot(context, table, gathered, results)
+        rows.plot(context, table, totals, results)
     if options.residuals and table:
-        return rows.residuals(context, table, gathered, results)
-    return hold((rows.at if options.at else rows.predict if options.predict else _fits)(context, gathered, results))
+        return rows.residuals(context, table, totals, results)
+    return hold((rows.at if options.at else rows.predict if options.predict else _fits)(context, totals, results))
 
 
-def _read(context: Context, table: Table) -> Gathered | None:
+def _read(context: Context, table: Table) -> Totals | None:
     if not table.layout:
         return None
     model, notes = choose(context.options.request(), table.layout)
     _check(context, model)
     scan = context.scan(table, partial(Summing, model, context.options.strict))
-    gathered = gather(scan, model)
-    context.notes += notes + scan.ledger.notes()
-    return gathered
+    totals = gather(scan, model)
+    context.notes += notes + scan.audit.notes()
+    return totals
 
 
-def _merge(context: Context, sources: list[Source]) -> Gathered | None:
+def _merge(context: Context, sources: list[Source]) -> Totals | None:
     from regress.sums.merge import Merger
 
     merger = Merger()
-    if gathered := merger.merge(sources):
-        _check(context, gathered.model)
+    if totals := merger.merge(sources):
+        _check(context, totals.model)
         context.notes += merger.notes
-        if dropped := gathered.dropped.total():
+        if dropped := totals.dropped.total():
             context.leave_out(f"{counted(dropped, 'row')} had been left out of these sums")
-    return gathered
+    return totals
 
 
 def _check(context: Context, model: Model) -> None:
@@ -96,12 +96,12 @@ def _check(context: Context, model: Model) -> None:
         places(context, model)
 
 
-def _fits(context: Context, gathered: Gathered, results: fitting.Results) -> Iterator[str]:
-    options, model, style = context.options, gathered.model, context.style(gathered.model.layout, gathered.decimal)
+def _fits(context: Context, totals: Totals, results: fitting.Results) -> Iterator[str]:
+    options, model, style = context.options, totals.model, context.style(totals.model.layout, totals.decimal)
     if options.names:
         yield lines.names_line(model, options.stats, style)
     for count, (key, result) in enumerate(results):
-        counts = gathered.groups[key].n, gathered.dropped[key]
+        counts = totals.groups[key].n, totals.dropped[key]
         if options.summary:
             from regress.writer.summary import summary
 

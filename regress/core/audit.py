@@ -27,7 +27,7 @@ class Remark(NamedTuple):
     source: str = ""
 
 
-class Ledger:
+class Audit:
     def __init__(self) -> None:
         self.lines = 0
         self.remarks: dict[str, Remark] = {}
@@ -47,7 +47,7 @@ class Ledger:
         if digits != self.digits:
             self.digits = [max(pair) for pair in zip_longest(self.digits, digits, fillvalue=0)]
 
-    def add(self, block: "Ledger", source: str, lines_before: int) -> None:
+    def add(self, block: "Audit", source: str, lines_before: int) -> None:
         for reason, remark in block.remarks.items():
             self.remark(reason, remark._replace(line=remark.line + lines_before, source=source))
         self.dropped.update(block.dropped)

@@ -4,28 +4,28 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from regress.core.audit import Ledger
+from regress.core.audit import Audit
 from regress.core.column import Column
 from regress.core.errors import RegressError
 from regress.reader.layout import Layout
 from regress.reader.records import lines_of
-from regress.reader.rows import Batch, RowReader, Wanted
+from regress.reader.rows import Batch, RowReader, Selection
 
 if TYPE_CHECKING:
     from regress.core.limbs import Limbs
     from regress.reader.blocks.reader import BlockReader
 
 T = TypeVar("T")
-Outcome = tuple[Ledger, T] | RegressError | None
+Outcome = tuple[Audit, T] | RegressError | None
 
 
 class Job(Generic[T]):
-    def __init__(self, layout: Layout, wanted: Wanted) -> None:
+    def __init__(self, layout: Layout, wanted: Selection) -> None:
         self.rows = RowReader(layout, wanted)
         self._blocks: BlockReader | None = None
 
-    def take(self, data: memoryview, batches: Iterator[Batch[Column]], ledger: Ledger) -> T:
-        """Use the rows of one block. The ledger is complete once the batches have run out."""
+    def take(self, data: memoryview, batches: Iterator[Batch[Column]], audit: Audit) -> T:
+        """Use the rows of one block. The audit is complete once the batches have run out."""
         raise NotImplementedError
 
     def take_limbs(self, batch: "Batch[Limbs]") -> Iterator[Batch[Column]]:
@@ -52,9 +52,9 @@ class Job(Generic[T]):
     def run(self, data: memoryview) -> Outcome[T]:
         if self._blocks:
             try:
-                ledger = Ledger()
-                plain, others = self._blocks.read(data, ledger)
-                return ledger, self.take(data, chain(self.take_limbs(plain) if plain else [], others), ledger)
+                audit = Audit()
+                plain, others = self._blocks.read(data, audit)
+                return audit, self.take(data, chain(self.take_limbs(plain) if plain else [], others), audit)
             except RegressError as error:
                 # The rows were not taken in order, so the row reader must say which error is the first.
                 first = self._run_rows(data)
@@ -62,9 +62,9 @@ class Job(Generic[T]):
         return self._run_rows(data)
 
     def _run_rows(self, data: memoryview) -> Outcome[T]:
-        ledger, lines = Ledger(), lines_of(bytes(data))
-        ledger.lines = len(lines)
+        audit, lines = Audit(), lines_of(bytes(data))
+        audit.lines = len(lines)
         try:
-            return ledger, self.take(data, self.rows.read(enumerate(lines, 1), ledger), ledger)
+            return audit, self.take(data, self.rows.read(enumerate(lines, 1), audit), audit)
         except RegressError as error:
             return error

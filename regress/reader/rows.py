@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
 
 from regress.core import cells, limits
-from regress.core.audit import Key, Ledger, Remark
+from regress.core.audit import Audit, Key, Remark
 from regress.core.column import Column, Ratio
 from regress.core.errors import RegressError, counted, listed, quoted
 from regress.reader.layout import Layout, composed
@@ -23,11 +23,11 @@ class Input(NamedTuple):
     is_time: bool = False
 
 
-class Wanted(NamedTuple):
+class Selection(NamedTuple):
     inputs: tuple[Input, ...]
     keys: tuple[int, ...] = ()
     strict: bool = False  # a row left out is an error
-    verbatim: bool = False  # the ledger keeps the records too
+    verbatim: bool = False  # the audit keeps the records too
 
 
 class Batch(NamedTuple, Generic[V]):
@@ -46,7 +46,7 @@ class Batch(NamedTuple, Generic[V]):
 
 
 class RowReader:
-    def __init__(self, layout: Layout, wanted: Wanted) -> None:
+    def __init__(self, layout: Layout, wanted: Selection) -> None:
         self.layout = layout
         self.wanted = wanted
         self.markers = cells.Markers(layout.missing, layout.decimal)
@@ -55,11 +55,11 @@ class RowReader:
         self._heading = [split(line, layout.separator) for line in layout.heading]
         self.header = split(layout.header, layout.separator) if layout.header else None
 
-    def read(self, lines: Iterable[Line], ledger: Ledger) -> Iterator[Batch[Column]]:
+    def read(self, lines: Iterable[Line], audit: Audit) -> Iterator[Batch[Column]]:
         rows: list[tuple[int, int, list[Ratio]]] = []
         error = None
         try:
-            for row in self._rows(lines, ledger):
+            for row in self._rows(lines, audit):
                 rows.append(row)
                 if len(rows) * len(row[2]) >= _BATCH_CELLS and len(rows) >= 256:
                     yield _batch(rows)
@@ -82,7 +82,7 @@ class RowReader:
             self.keys.append(key)
         return place
 
-    def _rows(self, lines: Iterable[Line], ledger: Ledger) -> Iterator[tuple[int, int, list[Ratio]]]:
+    def _rows(self, lines: Iterable[Line], audit: Audit) -> Iterator[tuple[int, int, list[Ratio]]]:
         layout, wanted = self.layout, self.wanted
         digits = [0] * len(wanted.inputs)
         for line, text, row in records(lines, layout.separator):
@@ -93,7 +93,7 @@ class RowReader:
             values: list[Ratio | None] = []
             if not reason:
                 try:
-                    values = self._values(line, row, digits, ledger)
+                    values = self._values(line, row, digits, audit)
                 except RegressError:
                     if is_decoration(text) or row in self._heading:
                         continue
@@ -105,12 +105,12 @@ class RowReader:
                 group = self.group([row[layout.margin + i] for i in wanted.keys]) if wanted.keys else 0
                 reason = "missing" if None in values or (wanted.keys and not group) else ""
             if wanted.verbatim and reason != "comment":
-                ledger.records[line] = text, row
+                audit.records[line] = text, row
             if reason:
-                self._leave_out(line, row, reason, values, ledger)
-                ledger.dropped[self.keys[group]] += 1
+                self._leave_out(line, row, reason, values, audit)
+                audit.dropped[self.keys[group]] += 1
             else:
-                ledger.widen(digits)
+                audit.widen(digits)
                 yield line, group, values  # type: ignore[misc]
 
     def _set_aside(self, text: str, row: list[str]) -> str | None:
@@ -119,7 +119,7 @@ class RowReader:
             return None
         if is_comment(text):
             try:
-                return None if None in self._values(0, row, [0] * len(self.wanted.inputs), Ledger()) else "comment"
+                return None if None in self._values(0, row, [0] * len(self.wanted.inputs), Audit()) else "comment"
             except RegressError:
                 return None
         if row == self.header:
@@ -129,7 +129,7 @@ class RowReader:
             return "total" if re.fullmatch(_TOTAL, label, re.IGNORECASE | re.ASCII) else ""
         return ""
 
-    def _values(self, line: int, row: list[str], digits: list[int], ledger: Ledger) -> list[Ratio | None]:
+    def _values(self, line: int, row: list[str], digits: list[int], audit: Audit) -> list[Ratio | None]:
         layout = self.layout
         if layout.margin or len(row) != layout.width:
             end = layout.margin + layout.width
@@ -142,7 +142,7 @@ class RowReader:
         for i, (column, is_time) in enumerate(self.wanted.inputs):
             text = row[layout.margin + column]
             try:
-                value, digits[i] = (self.time(text), 0) if is_time else self._number(line, text, ledger)
+                value, digits[i] = (self.time(text), 0) if is_time else self._number(line, text, audit)
             except RegressError as error:
                 raise RegressError(error.message, line, layout.describe(column)) from None
             values.append(value)
@@ -157,7 +157,7 @@ class RowReader:
             f"{quoted(text)} is not an ISO 8601 date or time, such as 2024-01-31 or 2024-01-31T09:30:00Z"
         )
 
-    def _number(self, line: int, text: str, ledger: Ledger) -> tuple[Ratio | None, int]:
+    def _number(self, line: int, text: str, audit: Audit) -> tuple[Ratio | None, int]:
         mark = self.layout.decimal
         other = cells.OTHER_MARK[mark]
         if not (found := cells.number(text, mark)):
@@ -174,18 +174,18 @@ class RowReader:
                     f"give --decimal {other} for decimals, or --decimal {mark} for thousands"
                 )
             if other == ".":
-                ledger.remark("thousands", Remark(1, line, quoted(text)))
+                audit.remark("thousands", Remark(1, line, quoted(text)))
         if self.markers.values and Fraction(*found[0]) in self.markers.values:
             return None, 0
         return found
 
-    def _leave_out(self, line: int, row: list[str], reason: str, values: list[Ratio | None], ledger: Ledger) -> None:
+    def _leave_out(self, line: int, row: list[str], reason: str, values: list[Ratio | None], audit: Audit) -> None:
         layout, detail = self.layout, ""
-        if reason == "missing" and reason not in ledger.remarks:
+        if reason == "missing" and reason not in audit.remarks:
             gaps = [wanted.column for wanted, value in zip(self.wanted.inputs, values) if value is None]
             gaps += [column for column in self.wanted.keys if row[layout.margin + column] in self.markers]
             detail = listed([layout.name(column) for column in sorted(set(gaps))])
-        ledger.remark(reason, Remark(1, line, detail), strict=self.wanted.strict)
+        audit.remark(reason, Remark(1, line, detail), strict=self.wanted.strict)
 
 
 def refuse_many_groups(count: int) -> None:

@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Generic
 
-from regress.core.audit import Ledger
+from regress.core.audit import Audit
 from regress.core.errors import RegressError
 from regress.reader.job import Job, Outcome, T
 from regress.reader.table import NOTHING, Block, Table
 
 if TYPE_CHECKING:
-    from regress.workers.pool import Crew
+    from regress.workers.pool import WorkerPool
 
 # Where the costs balance: loading NumPy against reading cells in Python, and starting workers against working alone.
 CELLS_FOR_NUMPY = 25_000
@@ -21,17 +21,17 @@ _MOST_PENDING = 6  # blocks for each core, which bounds the memory that their re
 
 
 class Scan(Generic[T]):
-    """Iterate for each block's result. After that, `ledger` and `kept` are complete."""
+    """Iterate for each block's result. After that, `audit` and `kept` are complete."""
 
     def __init__(self, table: Table, new_job: Callable[[], Job[T]], cores: int = 1) -> None:
         self.table = table
         self.bytes_read = 0
-        self.ledger = Ledger()
+        self.audit = Audit()
         self.kept: list[Any] = []
         self._new_job = new_job
         self._job = new_job()
         self._cores = cores
-        self._crew: Crew[T] | None = None
+        self._pool: WorkerPool[T] | None = None
         self._fast = False
         self._seconds = 0.0
         self._source, self._lines = "", 0
@@ -45,10 +45,10 @@ class Scan(Generic[T]):
                     yield from self._settle(*pending.popleft())
             while pending:
                 yield from self._settle(*pending.popleft())
-            self.kept = self._crew.finish(self._job) if self._crew else [self._job.finish()]
+            self.kept = self._pool.finish(self._job) if self._pool else [self._job.finish()]
         finally:
-            if self._crew:
-                self._crew.stop()
+            if self._pool:
+                self._pool.stop()
 
     def _start_blocks(self) -> Iterator[tuple[Block, list[Outcome[T]]]]:
         try:
@@ -63,11 +63,11 @@ class Scan(Generic[T]):
         self._fast = self._fast or self._job.cost(data) * size / len(data) > CELLS_FOR_NUMPY
         is_early = not self.table.size or 2 * self.bytes_read < size
         repaid = size > BYTES_FOR_WORKERS or (self._seconds > SECONDS_FOR_WORKERS and is_early)
-        if self._crew is None and self._cores > 1 and self._fast and repaid:
-            from regress.workers.pool import Crew
+        if self._pool is None and self._cores > 1 and self._fast and repaid:
+            from regress.workers.pool import WorkerPool
 
-            self._crew = Crew(self._new_job, self._cores - 1)
-        if self._crew and (outcome := self._crew.offer(data)) is not None:
+            self._pool = WorkerPool(self._new_job, self._cores - 1)
+        if self._pool and (outcome := self._pool.offer(data)) is not None:
             return outcome
         if self._fast:
             self._job.load_numpy()  # only now, so that the first worker loads it meanwhile
@@ -77,13 +77,13 @@ class Scan(Generic[T]):
         return outcome
 
     def _settle(self, block: Block, outcome: list[Outcome[T]]) -> Iterator[T]:
-        while not outcome and self._crew:
-            self._crew.collect(patient=True)
+        while not outcome and self._pool:
+            self._pool.collect(patient=True)
         if block.lines_before is not None:
             self._source, self._lines = block.source, block.lines_before
         if isinstance(done := outcome[0], RegressError):
             raise done.move(self._source, self._lines)
         if done:
-            self.ledger.add(done[0], self._source, self._lines)
+            self.audit.add(done[0], self._source, self._lines)
             self._lines += done[0].lines
             yield done[1]

@@ -7,17 +7,17 @@ from regress.core import cells
 from regress.core.audit import Key
 from regress.core.errors import RegressError, counted, listed
 from regress.solver import Dependent
-from regress.solver.solution import Fit, Suspects, solve
-from regress.sums.accumulate import Gathered
+from regress.solver.solution import Solution, Suspects, solve
+from regress.sums.accumulate import Totals
 from regress.sums.triangle import Sums
 from regress.terms.model import Model
 
 
-def fit_groups(gathered: Gathered, *, thorough: bool = True) -> Iterator[tuple[Key, Fit | RegressError]]:
-    suspects = _suspects(gathered)
-    for key in sorted(gathered.groups, key=lambda key: [_rank(text, gathered.decimal or ".") for text in key]):
+def fit_groups(totals: Totals, *, thorough: bool = True) -> Iterator[tuple[Key, Solution | RegressError]]:
+    suspects = _suspects(totals)
+    for key in sorted(totals.groups, key=lambda key: [_rank(text, totals.decimal or ".") for text in key]):
         try:
-            yield key, _fit(gathered.groups[key], gathered.model, suspects, thorough)
+            yield key, _fit(totals.groups[key], totals.model, suspects, thorough)
         except RegressError as error:
             yield key, error
 
@@ -34,19 +34,19 @@ def _rank(text: str, mark: str) -> tuple[bool, Fraction | int, str]:
     return False, numerator if denominator == 1 else Fraction(numerator, denominator), text
 
 
-def _suspects(gathered: Gathered) -> Suspects | None:
+def _suspects(totals: Totals) -> Suspects | None:
     """Higher powers of a term are left out: they are ill-conditioned by nature, and rounding hides nothing there."""
-    nodes = dict(enumerate((term.node for term in gathered.model.predictors), 1))
+    nodes = dict(enumerate((term.node for term in totals.model.predictors), 1))
     lowest: dict[str, int] = {}
     for place, node in sorted(nodes.items(), key=lambda item: item[1].degree):
         lowest.setdefault((node.args[0] if node.op == "^" else node).formula, place)
     among = sorted(lowest.values())
     computed = [place for place in among if nodes[place].is_rounded]
-    rounded = [i for i in among if i in computed or any(each.column in gathered.rounded for each in nodes[i].inputs)]
+    rounded = [i for i in among if i in computed or any(each.column in totals.rounded for each in nodes[i].inputs)]
     return Suspects(among, rounded, computed) if rounded else None
 
 
-def _fit(sums: Sums, model: Model, suspects: Suspects | None, thorough: bool) -> Fit:
+def _fit(sums: Sums, model: Model, suspects: Suspects | None, thorough: bool) -> Solution:
     if sums.n < len(model.names):
         needed = f"{counted(len(model.names), 'coefficient')} ({listed(model.names)})"
         raise RegressError(f"{counted(sums.n, 'row')} cannot determine {needed}")

@@ -15,7 +15,7 @@ _HIDDEN = 10**24  # a term is explained to 1e-12 of its spread, in squares
 _NOISE = 10**31  # or to the last bit or two of a double, in squares
 
 
-class Fit(NamedTuple):
+class Solution(NamedTuple):
     sums: Sums
     terms: list[int]  # places in the sums, in the order of elimination: the constant first, so others take the blame
     system: System
@@ -56,7 +56,7 @@ class Suspects(NamedTuple):
     computed: list[int]  # those of the rounded ones that are known to be doubles
 
 
-def solve(sums: Sums, intercept: bool, suspects: Suspects | None = None, *, thorough: bool = True) -> Fit:
+def solve(sums: Sums, intercept: bool, suspects: Suspects | None = None, *, thorough: bool = True) -> Solution:
     """Unless `thorough`, nothing but the coefficients need be exact."""
     terms = list(range(not intercept, len(sums.scales) - 1))
     exact = len(terms) <= (_EXACT_TERMS if thorough else _QUICKER_EXACT)
@@ -66,7 +66,7 @@ def solve(sums: Sums, intercept: bool, suspects: Suspects | None = None, *, thor
         among = [0] * intercept + suspects.among
         _test(sums, among, system if among == terms else _eliminate(sums, among, exact), suspects)
     right = [sums.at(len(sums.scales) - 1, term) for term in terms]
-    return Fit(sums, terms, system, system.solve(right, [sums.scales[term] for term in terms], sums.scales[-1]))
+    return Solution(sums, terms, system, system.solve(right, [sums.scales[term] for term in terms], sums.scales[-1]))
 
 
 def _eliminate(sums: Sums, terms: list[int], exact: bool) -> System:

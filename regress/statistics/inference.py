@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from regress.solver.solution import Fit
+from regress.solver.solution import Solution
 from regress.statistics import Value
 
 STATISTICS = ("n", "df", "r", "r2", "adj_r2", "sigma", "f", "f_p", "chi2")
@@ -23,7 +23,7 @@ class Estimate(NamedTuple):
 class Inference:
     """With `known` errors, the weights are exactly 1/variance and the residuals are not needed to scale them."""
 
-    def __init__(self, fit: Fit, known: bool = False) -> None:
+    def __init__(self, fit: Solution, known: bool = False) -> None:
         self.fit = fit
         self.known = known
         self.n = fit.sums.n

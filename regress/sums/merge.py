@@ -7,7 +7,7 @@ from regress.core.errors import RegressError, listed
 from regress.reader.layout import folded, is_rearranged
 from regress.reader.source import Source
 from regress.sums import store
-from regress.sums.accumulate import Gathered, add_groups
+from regress.sums.accumulate import Totals, add_groups
 from regress.sums.triangle import Sums
 from regress.terms.model import Model
 
@@ -22,7 +22,7 @@ class Merger:
         self._rounded: frozenset[int] = frozenset()
         self._decimal: str | None = None
 
-    def merge(self, sources: list[Source]) -> Gathered | None:
+    def merge(self, sources: list[Source]) -> Totals | None:
         for source in sources:
             number = 0
             try:
@@ -33,7 +33,7 @@ class Merger:
                 raise RegressError(error.message, error.line or number).move(source.name, 0) from None
         if not self._model:
             return None
-        return Gathered(self._model, self._groups, self._dropped, self._rounded, self._decimal)
+        return Totals(self._model, self._groups, self._dropped, self._rounded, self._decimal)
 
     def _add(self, stored: store.Stored) -> None:
         if stored.model is not self._last:

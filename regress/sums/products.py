@@ -16,7 +16,7 @@ _ROOM = (1 << 62) - (1 << _LOW_BITS)
 _ENTRIES_AT_ONCE = 1 << 16
 
 
-class Tally:
+class ProductSums:
     """Slot `pair * places + k` holds, for each group, the products that count 2**(BITS * k) times in a pair's sum."""
 
     def __init__(self) -> None:

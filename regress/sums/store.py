@@ -12,7 +12,7 @@ from regress.core.audit import Key
 from regress.core.errors import RegressError, quoted
 from regress.reader.layout import Layout
 from regress.reader.source import Source
-from regress.sums.accumulate import Gathered
+from regress.sums.accumulate import Totals
 from regress.sums.triangle import Sums, pairs
 from regress.terms.model import Model, Term
 from regress.terms.parse import parse
@@ -31,8 +31,8 @@ class Stored(NamedTuple):
     dropped: int
 
 
-def write(gathered: Gathered) -> Iterator[str]:
-    model, layout = gathered.model, gathered.model.layout
+def write(totals: Totals) -> Iterator[str]:
+    model, layout = totals.model, totals.model.layout
     used = sorted({*model.keys, *(each.column for each in model.inputs)})
     shared = {
         "format": _FORMAT,
@@ -49,17 +49,17 @@ def write(gathered: Gathered) -> Iterator[str]:
             "width": layout.width,
             "names": [[column + 1, layout.names[column]] for column in used if layout.names],
             "separator": layout.separator,
-            "decimal": gathered.decimal,
-            "rounded": [column + 1 for column in sorted(gathered.rounded)],
+            "decimal": totals.decimal,
+            "rounded": [column + 1 for column in sorted(totals.rounded)],
         },
     }
     opening, empty = json.dumps(shared, separators=(",", ":"))[:-1], Sums.empty(len(model.predictors) + 2)
-    for key in sorted({*gathered.groups, *gathered.dropped}):
-        sums = gathered.groups.get(key, empty).canonical()
+    for key in sorted({*totals.groups, *totals.dropped}):
+        sums = totals.groups.get(key, empty).canonical()
         own = {
             "group": key,
             "n": sums.n,
-            "dropped": gathered.dropped[key],
+            "dropped": totals.dropped[key],
             "unit": _text(sums.unit),
             "scales": [*map(_text, sums.scales)],
             "sums": [*map(_text, sums.totals)],

@@ -19,7 +19,7 @@ _SLOT_BYTES = CHUNK_BYTES * 5 // 4
 _NO_MEMORY = 12  # as an exit status
 
 
-class Crew(Generic[T]):
+class WorkerPool(Generic[T]):
     def __init__(self, new_job: Callable[[], Job[T]], size: int) -> None:
         self._new_job = new_job
         self._size = size

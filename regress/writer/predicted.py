@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from regress.core import cells
-from regress.core.audit import Key, Ledger, Remark
+from regress.core.audit import Audit, Key, Remark
 from regress.core.column import Column
 from regress.reader.job import Job
 from regress.reader.layout import Layout
 from regress.reader.records import BLANKS, encode, lines_of, split, without_remark
-from regress.reader.rows import Batch, Wanted
+from regress.reader.rows import Batch, Selection
 from regress.statistics.inference import Inference
 from regress.statistics.prediction import Points, Predictor
 from regress.terms.model import on_rows
@@ -35,7 +35,7 @@ class Appending(Job[bytes]):
     def __init__(
         self,
         layout: Layout,
-        wanted: Wanted,
+        wanted: Selection,
         predictor: Predictor,
         results: dict[Key, Inference],
         style: Style,
@@ -56,23 +56,23 @@ class Appending(Job[bytes]):
         names = list(layout.names or map(layout.name, range(layout.width * always)))
         return self._style.line(names + self._predictor.names) if names else ""
 
-    def take(self, data: memoryview, batches: Iterator[Batch[Column]], ledger: Ledger) -> bytes:
+    def take(self, data: memoryview, batches: Iterator[Batch[Column]], audit: Audit) -> bytes:
         added: dict[int, str] = {}
         for batch in batches:
-            self._predict(batch, added, ledger)
+            self._predict(batch, added, audit)
         layout, texts = self.rows.layout, ["", *lines_of(bytes(data))]
         if self._rewrite or layout.span > layout.margin + layout.width:
-            for line in added.keys() - ledger.records.keys():
+            for line in added.keys() - audit.records.keys():
                 texts[line] = self._trimmed(texts[line], None)
         nothing = _unknown(self._predictor, self._style)
-        for line, (text, row) in ledger.records.items():
+        for line, (text, row) in audit.records.items():
             texts[line] = self._trimmed(text, row)
             added.setdefault(line, nothing)
-        ledger.records.clear()
+        audit.records.clear()
         separator, end = self._style.separator, self._border + "\n"
         return encode("".join([f"{texts[line]}{separator}{added[line]}{end}" for line in sorted(added)]))
 
-    def _predict(self, batch: Batch[Column], added: dict[int, str], ledger: Ledger) -> None:
+    def _predict(self, batch: Batch[Column], added: dict[int, str], audit: Audit) -> None:
         points = on_rows(lambda vectors: self._predictor.points(vectors, len(batch.lines)), batch)
         if not self.rows.wanted.keys:
             added.update(zip(batch.lines, predicted(self._predictor, self._results[()], points, self._style)))
@@ -80,7 +80,7 @@ class Appending(Job[bytes]):
         for group, rows in batch.members().items():
             result, lines = self._results.get(self.rows.keys[group]), [batch.lines[row] for row in rows]
             if result is None:
-                ledger.remark("unfitted", Remark(len(rows), lines[0]), strict=self.rows.wanted.strict)
+                audit.remark("unfitted", Remark(len(rows), lines[0]), strict=self.rows.wanted.strict)
             added.update(zip(lines, predicted(self._predictor, result, points.take(rows), self._style)))
 
     def _trimmed(self, text: str, row: list[str] | None) -> str:

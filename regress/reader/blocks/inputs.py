@@ -18,7 +18,7 @@ _FEW = 8  # cells, which the row reader takes sooner than a bundle could be read
 _LONGEST_MARKER = 16
 
 
-class Inputs(NamedTuple):
+class BlockValues(NamedTuple):
     vectors: list[Limbs]
     digits: Bytes  # by input and row
     valid: Flags  # likewise
@@ -26,7 +26,7 @@ class Inputs(NamedTuple):
     odd: Flags
 
 
-class InputReader:
+class ValueReader:
     """It starts by expecting bare digits, and takes more care once it has met padding, quotes or exponents."""
 
     def __init__(self, rows: RowReader) -> None:
@@ -37,7 +37,7 @@ class InputReader:
         self._exponents = False
         self._places: dict[tuple[Input, ...], int] = {}  # the sums will be in this many decimals by now anyway
 
-    def read(self, text: Text, fields: Fields) -> Inputs:
+    def read(self, text: Text, fields: Fields) -> BlockValues:
         wanted, length = self._rows.wanted.inputs, len(fields.lines)
         vectors: dict[int, Limbs] = {}
         digits, valid = np.empty((len(wanted), length), np.uint8), np.empty((len(wanted), length), bool)
@@ -54,7 +54,7 @@ class InputReader:
         for value in self._rows.markers.values:
             for i in (i for i, each in enumerate(wanted) if not each.is_time):
                 lacking |= equals(vectors[i], value)
-        return Inputs([vectors[i] for i in range(len(wanted))], digits, valid, lacking, odd)
+        return BlockValues([vectors[i] for i in range(len(wanted))], digits, valid, lacking, odd)
 
     def _sort(self, text: Text, fields: Fields) -> list[list[int]]:
         """The inputs by how they are written, as each in a bundle costs what the longest does."""

@@ -9,12 +9,12 @@ from fractions import Fraction
 import numpy as np
 
 from regress.core import cells
-from regress.core.audit import Ledger, Remark
+from regress.core.audit import Audit, Remark
 from regress.core.column import Column
 from regress.core.errors import RegressError
 from regress.core.limbs import Ints, Limbs
 from regress.reader.blocks.fields import Fields
-from regress.reader.blocks.inputs import InputReader, Inputs, equals
+from regress.reader.blocks.inputs import BlockValues, ValueReader, equals
 from regress.reader.blocks.text import CR, QUOTE, SPACE, Flags, Text
 from regress.reader.records import decode, encode, split
 from regress.reader.rows import Batch, RowReader
@@ -31,7 +31,7 @@ class BlockReader:
         self._rows = rows
         self._layout = layout = rows.layout
         self._groups = _Groups(rows)
-        self._inputs = InputReader(rows)
+        self._inputs = ValueReader(rows)
         self._has_met_gap = False
         self._heading_lengths = np.array([*{len(encode(line)) for line in layout.heading}])
         # A repeat of the header could pass for data where its names are numbers, or all are marks of missing values.
@@ -50,26 +50,26 @@ class BlockReader:
     def suits(rows: RowReader) -> bool:
         return rows.layout.separator.isascii() and bool(rows.wanted.inputs) and sys.byteorder == "little"
 
-    def read(self, data: memoryview, ledger: Ledger) -> tuple[Batch[Limbs] | None, Iterator[Batch[Column]]]:
+    def read(self, data: memoryview, audit: Audit) -> tuple[Batch[Limbs] | None, Iterator[Batch[Column]]]:
         text = Text(data)
         fields = Fields(text, self._layout)
-        ledger.lines = len(fields.line_ends)
+        audit.lines = len(fields.line_ends)
         batch, taken = (
-            self._read_plain(text, fields, ledger)
+            self._read_plain(text, fields, audit)
             if len(fields.lines) and not text.holds(0)
             else (None, fields.lines[:0])
         )
-        others = np.ones(ledger.lines, bool)
-        others[slice(None) if len(taken) == ledger.lines else taken] = False
+        others = np.ones(audit.lines, bool)
+        others[slice(None) if len(taken) == audit.lines else taken] = False
         gaps = len(taken) - (len(batch.lines) if batch else 0)
-        return batch, self._read_others(fields, np.flatnonzero(others).tolist(), gaps, ledger)
+        return batch, self._read_others(fields, np.flatnonzero(others).tolist(), gaps, audit)
 
-    def _read_others(self, fields: Fields, lines: list[int], gaps: int, ledger: Ledger) -> Iterator[Batch[Column]]:
-        yield from self._rows.read(zip([line + 1 for line in lines], fields.texts(lines)), ledger)
+    def _read_others(self, fields: Fields, lines: list[int], gaps: int, audit: Audit) -> Iterator[Batch[Column]]:
+        yield from self._rows.read(zip([line + 1 for line in lines], fields.texts(lines)), audit)
         if gaps:
-            ledger.remark("missing", Remark(gaps, ledger.lines + 1))
+            audit.remark("missing", Remark(gaps, audit.lines + 1))
 
-    def _read_plain(self, text: Text, fields: Fields, ledger: Ledger) -> tuple[Batch[Limbs] | None, Ints]:
+    def _read_plain(self, text: Text, fields: Fields, audit: Audit) -> tuple[Batch[Limbs] | None, Ints]:
         """The complete rows, and the lines of all the rows that need nothing more."""
         inputs = self._inputs.read(text, fields)
         odd, lacking = inputs.odd | self._unusual(text, fields, inputs), inputs.lacking
@@ -83,16 +83,16 @@ class BlockReader:
             handed = len(gaps) if self._rows.wanted.verbatim else int(not self._has_met_gap)
             self._has_met_gap = True
             odd[gaps[:handed]] = True
-            ledger.dropped.update({self._rows.keys[i]: n for i, n in Counter(groups[gaps[handed:]].tolist()).items()})
+            audit.dropped.update({self._rows.keys[i]: n for i, n in Counter(groups[gaps[handed:]].tolist()).items()})
         taken = fields.lines[~odd] if odd.any() else fields.lines
         if not complete.any():
             return None, taken
-        ledger.widen((inputs.digits * complete).max(axis=1).tolist())
+        audit.widen((inputs.digits * complete).max(axis=1).tolist())
         rows = slice(None) if complete.all() else np.flatnonzero(complete)
         vectors = inputs.vectors if isinstance(rows, slice) else [vector.take(rows) for vector in inputs.vectors]
         return Batch((fields.lines[rows] + 1).data, groups[rows].data, vectors), taken
 
-    def _unusual(self, text: Text, fields: Fields, inputs: Inputs) -> Flags:
+    def _unusual(self, text: Text, fields: Fields, inputs: BlockValues) -> Flags:
         """Rows that may be something other than data, however well their inputs read."""
         layout, any_lacking = self._layout, inputs.lacking.any()
         unusual = inputs.lacking.copy() if self._header_lacks_all else np.zeros_like(inputs.lacking)
