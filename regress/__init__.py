@@ -1,14 +1,14 @@
-"""Exact least-squares regression: bytes -> reader -> terms -> sums -> solver -> statistics -> writer -> text."""
+"""Exact least-squares regression. `fit` takes any table and model, and `Linear` fits a line. Start at pipeline.py."""
 
 from regress.core.errors import RegressError
 
-__version__ = "0.1.0"
-__all__ = ["Fit", "Linear", "RegressError", "fit", "linear_once"]
+__version__ = "0.2.0"
+__all__ = ["Fit", "Linear", "RegressError", "RegressWarning", "fit", "linear_once"]
 
 # The command starts here too, and must not load anything slow before it can take Ctrl-C.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from regress.api import Fit, Linear, fit, linear_once
+    from regress.api import Fit, Linear, RegressWarning, fit, linear_once
 else:
 
     def __getattr__(name: str) -> object:
@@ -17,3 +17,6 @@ else:
         from regress import api
 
         return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

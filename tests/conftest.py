@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -19,8 +20,8 @@ class Result(NamedTuple):
     err: str
 
     def refuses(self, *words, status=1):
-        """One line that holds these words, and no result."""
-        assert (self.status, self.out) == (status, ""), self
+        """One line that holds these words, and no result. Failed sums print a line that says so."""
+        assert self.status == status and (not self.out or json.loads(self.out)["failed"]), self
         assert self.err.startswith("regress: ") and self.err.count("\n") == 1, self
         assert all(word in self.err for word in words), self
 
@@ -43,9 +44,31 @@ def regress(tmp_path, monkeypatch, capfdbinary):
     monkeypatch.chdir(tmp_path)
 
     def run(data, *arguments):
-        Path("in").write_bytes(as_bytes(data))
-        status = execute([*map(str, arguments), "in"])
+        if data is not None:
+            Path("in").write_bytes(as_bytes(data))
+        status = execute([*map(str, arguments), *["in"] * (data is not None)])
         out, err = capfdbinary.readouterr()
         return Result(status, out.decode(errors="surrogateescape"), err.decode())
 
     return run
+
+
+@pytest.fixture
+def reading(monkeypatch):
+    """Choose the reader, the size of a block and the number of processes, so that small inputs reach every path."""
+
+    def choose(numpy=False, chunk=1 << 19, cores=1):
+        monkeypatch.setattr("regress.reader.scan.CELLS_FOR_NUMPY", -1 if numpy else 10**12)
+        monkeypatch.setattr("regress.reader.scan.BYTES_FOR_WORKERS", 0)
+        monkeypatch.setattr("regress.reader.table.CHUNK_BYTES", chunk)
+        monkeypatch.setattr("regress.cli.run.usable_cores", lambda: cores)
+        for name in ("core.batch.ROWS_FOR_LIMBS", "statistics.forms.ROWS_FOR_LIMBS", "writer.style._ROWS_FOR_ORJSON"):
+            monkeypatch.setattr(f"regress.{name}", 1 if numpy else 10**9)
+        monkeypatch.setattr("regress.statistics.fits.GROUPS_FOR_STACKS", 1 if numpy else 10**9)
+
+    return choose
+
+
+def seeds(count):
+    """SEEDS=20 runs twenty times as many."""
+    return pytest.mark.parametrize("seed", range(count * int(os.environ.get("SEEDS", 1))))

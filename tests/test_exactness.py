@@ -96,7 +96,7 @@ def test_errors_beyond_fifty_terms_have_thirty_digits(regress, monkeypatch):
     data = integers(wide(random.Random(4), 56))
     options = ["--stats", "se,sigma,r2", "--digits", 30]
     refined = regress(data, *options)
-    monkeypatch.setattr("regress.solver.solution._EXACT_TERMS", 100)
+    monkeypatch.setattr("regress.solver.solution.CERTAIN_TERMS", 100)
     assert refined == regress(data, *options) and refined.status == 0
 
 

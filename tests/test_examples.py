@@ -35,7 +35,8 @@ def test_transcripts(command, shown, tmp_path):
     assert f"{errors}{done.stdout}[{done.returncode}]" == shown
 
 
-def test_the_readmes_python():
+def test_the_readmes_python(monkeypatch):
+    monkeypatch.chdir(ROOT / "testdata")
     [block] = re.findall(r"```pycon\n(.*?)```", README, re.S)
     failed, attempted = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(block, {}, "README", None, 0))
     assert attempted and not failed

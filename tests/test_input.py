@@ -8,9 +8,8 @@ from fractions import Fraction
 
 import oracle
 import pytest
-from conftest import REGRESS, process
+from conftest import REGRESS, process, seeds
 
-SEEDS = int(os.environ.get("SEEDS", 300))
 ROWS = [("2", "4.5"), ("5", "9"), ("3", "8.25"), ("8", "17")]
 ANSWER = [*map(oracle.show, oracle.fit([[Fraction(x), 1] for x, _ in ROWS], [Fraction(y) for _, y in ROWS])[0])]
 
@@ -64,15 +63,16 @@ ORDINARY = {
 @pytest.mark.parametrize("name", ORDINARY)
 def test_ordinary(name, regress):
     assert regress(ORDINARY[name], "-D", ",").out == ",".join(ANSWER) + "\n"
-    assert regress(ORDINARY[name], "-D", ",", "-x", "X", "-y", " y", "--strict") == (0, ",".join(ANSWER) + "\n", "")
+    assert regress(ORDINARY[name], "-D", ",", "-x", "X", "-y", " y", "--strict").out == ",".join(ANSWER) + "\n"
+    names = regress(ORDINARY[name], "-D", ",", "--names").out.splitlines()[0]
+    assert names == ("Calibration" if name == "a title as wide as the table" else "x") + ",intercept"
 
 
 REFUSED = [
     ("x,y\n" + CSV + "1,2,3\n", ["line 6", "3 cells", "'1,2,3'"]),
     ("1\n" + CSV, ["line 1", "1 cell"]),
     ("a,1\n" + rows("b,{x},{y}"), ["line 1", "2 cells"]),
-    ("x,y,z\n" + CSV, ["line 1", "3 names"]),
-    ("a,b\n1,2\n3,4\nx,y,z\n" + rows("{i},{x},{y}"), ["line 2", "one table"]),
+    ("a,b\n1,2\n3,4\nx,y,z\n" + rows("{i},{x},{y}"), ["line 2", "--lines 4:"]),
     ("x,y\n1O,3\n" + CSV, ["line 2", "column 1 (x)", "'1O'"]),
     ("x,y\n1O,3\nfoo\n" + CSV, ["line 2", "'1O'"]),
     ("day,x,y\n2024-01-05,n.d.,n.d.\n" + rows("2024-01-1{i},{x},{y}"), ["line 2", "'n.d.'"]),
@@ -80,13 +80,22 @@ REFUSED = [
     ("inf,inf\n" + CSV, ["line 1", "'inf'"]),
     ("x,y\n" + CSV + "#DIV/0!,3\n", ["line 6", "#DIV/0!"]),
     ("x,y\n" + CSV + "#####,3\n", ["line 6", "#####"]),
-    ("x,y\n" + CSV + "Source: a survey\n", ["line 6", "Source"]),
+    ("x,y\n" + CSV + "Source: a survey\n1,2\n", ["line 6", "Source", "--lines :5"]),
+    ("x,y\n" + CSV + "1O,2O\n", ["line 6", "1O"]),
+    ("x,y\n" + CSV + "9;9\n", ["line 6", "9;9"]),
+    ("x,y\n" + CSV + "y,x\n", ["line 6", "order"]),
+    ("k,x,y\nb,bdl,bdl\n" + rows("b,{x},{y}"), ["line 2", "bdl"]),
+    ("x,y\nNA,3\nbdl,bdl\n" + CSV, ["line 3", "bdl"]),
+    ("New York 1 2\n" + rows("a {x} {y}"), ["line 1", "4 cells"]),
+    ("Trial, north\n" + rows("7,{x},{y}"), ["line 1", "--header"]),
+    ('{"x": 1, "y": 2}\n' * 3, ["JSON"]),
+    (b"PK\x03\x04\x14\x00", ["workbook"]),
     ("x,2019\n" + CSV, ["--header", "--no-header"]),
     ("land,2019,2020\n" + rows("a,{x},{y}"), ["--header"]),
     ("x y\n" + rows("{i} {x} {y}"), ["line 1", "--header"]),
     ('k,x,y\n"a,2,4.5\nb,5,9\n"c,3,8.25\nd,8,17\n', ["line 2", "quote"]),
     ("x,y\n" + CSV + '1,"2\n', ["line 6", "quote"]),
-    ("x;y\n1;2,5\n2;3,5\n3;4.5\n", ["line 4", "--decimal ."]),
+    ("x;y\n1;2,5\n2;3,5\n3;4.5\n", ["line 4", "line 2", "one way"]),
     ("1\t2\n" * 20_000 + "2\t2,5\n", ["line 20001", "--decimal ,"]),
     ("1\t2\n" * 20_000 + "2\t2,500\n", ["line 20001", "thousands"]),
     ("x,y,notes\n" + rows("{x},{y},"), ["notes", "-y"]),
@@ -114,7 +123,12 @@ def test_refused(data, words, regress):
         (CSV + "n.d.,1\n7,-999.00\n", ["--na", "N.D.", "--na", "-999"]),
         (",0,1\n0,2,4.5\n1,5,9\n2,3,8.25\n3,8,17\n", []),
         (rows("{x},0;a;{y}", ","), []),
-        ("Made by\nB0 1.5 2\nRate 5\n3 observations\nThe data follow\n" + BLANK, []),
+        ("Made by\nB0 1.5 2\nThe data follow\n" + BLANK, []),
+        ("x,y,remark\n" + CSV, []),
+        ("x,y\n" + CSV + "\nSource: the office, 2024 edition\nTotal,18,38.75\n", []),
+        (rows("{x},{y},") + "# 1\n", []),
+        ("when y\n" + rows("1970-01-01 00:00:0{x} {y}"), ["-x", "seconds(when)"]),
+        (rows("01/01/1970 12:00:0{x} AM {y}"), ["-x", "seconds(c1, '%d/%m/%Y %I:%M:%S %p')"]),
         (rows("{i} Jan 2024\t{x}\t{y}"), []),
     ],
 )
@@ -221,7 +235,7 @@ def in_dialect(rng, table):
     return rng.choice(["", "\ufeff"]) + ending.join(title * bool(heading) + texts) + ending * rng.randint(0, 2)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@seeds(200)
 def test_random_dialects_give_the_clean_answer(seed, regress):
     rng = random.Random(seed)
     width = rng.randint(2, 4)

@@ -15,6 +15,8 @@ from conftest import REGRESS, ROOT, process
 from regress.core import limits
 from regress.core.errors import RegressError
 from regress.reader.source import Source
+from regress.sums.accumulate import Summing
+from regress.workers.cores import usable_cores
 
 DATA = "x,y\n0,1\n1,2\n2,6\n"
 MANY = "".join(f"{i},{i * i % 97}\n" for i in range(100_000)).encode()
@@ -43,14 +45,14 @@ def test_a_small_input_loads_no_package_but_click():
 
 def test_help_opens_with_examples_and_fits_a_screen():
     lines = process("", "-h").out.splitlines()
-    assert lines[2].startswith("  regress") and len(lines) <= 45 and max(map(len, lines)) <= 80
+    assert lines[2].startswith("  regress") and len(lines) <= 55 and max(map(len, lines)) <= 80
 
 
 @pytest.mark.parametrize(
     "options",
     [
         *["--nonsense", "--digits 0", "--stats x", "-d ab", "-j 0", "--level 95 -s", "--level 0.9", "--plot a.gif"],
-        *["--json --stats n", "-s --names", "--sums --digits 3", "--merge -x 1", "--merge --residuals", "--merge -H"],
+        *["--at 1 --stats n", "-s --names", "--sums --digits 3", "--merge -x 1", "--merge --residuals", "--merge -H"],
         *["-H --no-header", "-w 1 --sigma 1", "--interval confidence", "--predict -", "--json -D ,", "--at 1 --json"],
     ],
 )
@@ -197,6 +199,78 @@ def test_just_under_the_limits(regress):
 def test_the_limit_on_groups(cells_for_numpy, regress, monkeypatch):
     monkeypatch.setattr("regress.reader.scan.CELLS_FOR_NUMPY", cells_for_numpy)
     monkeypatch.setattr(limits, "GROUPS", 2)
-    data = "a,0,0\na,1,1\nb,0,0\nb,1,2\n?,1,1\n"
+    data = "a,0,0\na,1,1\nb,0,0\nb,1,2\nNA,1,1\n"
     assert regress(data, "-g", 1).out == "a,1,0\nb,2,0\n"
     regress(data + "c,1,1\nc,2,2\n", "-g", 1).refuses("2 groups")
+
+
+def test_a_terminal_is_told_what_was_fitted_and_gets_no_control_characters(tmp_path):
+    (tmp_path / "in").write_text("k,x,y\n\x1b[2J,1,3\n\x1b[2J,2,5\n")
+    terminal, theirs = pty.openpty()
+    done = subprocess.run([REGRESS, "-g", "k", tmp_path / "in"], stdout=theirs, stderr=subprocess.PIPE, text=True)
+    assert "fitted y to x" in done.stderr and read_until(terminal, b"\n") == b"\\x1b[2J,2,1\r\n"
+
+
+def test_descriptors_that_do_not_block_are_waited_for_and_left_so():
+    (source, feed), (drain, sink) = os.pipe(), os.pipe()
+    for descriptor in (source, sink):
+        os.set_blocking(descriptor, False)
+    with subprocess.Popen([REGRESS, "--at", "0:50000:1"], stdin=source, stdout=sink) as running:
+        os.write(feed, DATA.encode())
+        os.close(feed)
+        os.close(sink)
+        with open(drain, "rb") as output:
+            assert output.read().count(b"\n") == 50001
+    assert running.returncode == 0 and not os.get_blocking(source)
+
+
+def test_a_closed_standard_output_is_not_taken_by_the_spool():
+    status, _, err = shell("seq 9 | regress -q --residuals >&-")
+    assert (status, err) == (1, "regress: cannot write the output: Bad file descriptor\n")
+
+
+@pytest.mark.parametrize("limit", ["-v 60000", "-v 110000", "-v 150000", "-n 6", "-n 8"])
+def test_a_tight_limit_gives_a_fit_or_one_line(limit):
+    status, out, err = shell(f"seq 3000000 | (ulimit {limit}; regress -q)")
+    assert (status, out, err.count("\n")) in [(0, "1500000.5\n", 0), (1, "", 1)]
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        (
+            {
+                "proc/self/cgroup": "0::/a/b",
+                "sys/fs/cgroup/a/cpu.max": "150000 100000",
+                "sys/fs/cgroup/a/b/cpu.max": "max 100000",
+            },
+            2,
+        ),
+        (
+            {
+                "proc/self/cgroup": "3:cpu,cpuacct:/docker/x",
+                "sys/fs/cgroup/cpu/cpu.cfs_quota_us": "400000",
+                "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000",
+            },
+            4,
+        ),
+        ({}, 64),
+    ],
+)
+def test_a_containers_quota(files, cores, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert usable_cores(f"{tmp_path}/") == cores
+
+
+def test_groups_too_small_to_fit_are_only_counted(regress, monkeypatch):
+    rows = [
+        f"{key}," + ",".join(str(pow(3, i * 9 + j, 101)) for j in range(9)) + "\n"
+        for i, key in enumerate([*"a" * 12, *"bcdefgh"])
+    ]
+    summed, add = [], Summing.add
+    monkeypatch.setattr(Summing, "add", lambda self, batch: summed.append(len(batch.lines)) or add(self, batch))
+    status, out, err = regress("".join(rows), "-g", 1, "-x", "2-9", "--json")
+    assert (status, out.count('"n": 1,'), sum(summed)) == (0, 7, 12) and "group 'b': 1 row cannot" in err

@@ -30,7 +30,7 @@ def test_any_split_gives_the_same_bytes(seed, regress):
         return "NA" if rng.random() < 0.05 else f"{rng.uniform(1, 99):.{rng.choice([0, 1, 2, 16])}f}".replace(".", mark)
 
     header = separator.join("kwaby") + "\n"
-    lines = [separator.join([rng.choice(["p", "q", "q", "?"]), *(cell() for _ in range(4))]) + "\n" for _ in range(40)]
+    lines = [separator.join([rng.choice(["p", "q", "q", "NA"]), *(cell() for _ in range(4))]) + "\n" for _ in range(40)]
     model = rng.choice([["-x", "a,b"], ["-x", "log(a),b", "-p", 2, "-w", "w"], ["-g", "k", "--sigma", "w"]])
     cuts = sorted(rng.choices(range(41), k=rng.randint(1, 9)))
     shards = [regress(header + "".join(lines[a:b]), "--sums", *model).out for a, b in zip([0, *cuts], [*cuts, 40])]
@@ -64,8 +64,7 @@ def test_empty_shards(regress):
 def test_names_come_from_the_shard_that_has_them(regress):
     shards = regress("1,2\n", "--sums").out + regress("x,y\n2,4\n", "--sums").out
     assert regress(shards, "--merge", "--names").out == "x,intercept\n2,0\n"
-    renamed = regress(shards + regress("a,b\n3,6\n", "--sums").out, "--merge")
-    assert renamed == (0, "2,0\n", "regress: matched the columns a and b to x and y by their positions\n")
+    regress(shards + regress("a,b\n3,6\n", "--sums").out, "--merge").refuses("a and b", "x and y")
 
 
 @pytest.mark.parametrize(
@@ -73,6 +72,8 @@ def test_names_come_from_the_shard_that_has_them(regress):
     [
         ("1,2\n", "1,2,3\n", "different model"),
         ("x,y\n1,2\n", "y,x\n1,2\n", "different columns"),
+        ("1,2\n", "1;2\n", "different table"),
+        ("1,2\n", "1,oops\n", "failed"),
         ("1\t2.5\n", "1\t2,5\n", "--decimal"),
     ],
 )
@@ -84,7 +85,7 @@ def test_damage(regress):
     line = regress("1,2,1\n2,1,3\n3,5,2\n4,4,4\n", "--sums").out
     regress(line[:-20], "--merge").refuses("cut off")
     regress("[" * 100_000, "--merge").refuses("sums")
-    changes = [({"version": 2}, "version"), ({"unit": "7"}, "damaged"), ({"unit": "1" + "0" * 100_000}, "limit")]
+    changes = [({"version": 3}, "version"), ({"unit": "7"}, "damaged"), ({"unit": "1" + "0" * 100_000}, "limit")]
     # Each pair of these sums could be, but not all of them at once.
     changes.append(({"sums": ["10", "9", "10", "9", "-9", "10", "0", "0", "0", "1"]}, "damaged"))
     for change, words in changes:
@@ -124,6 +125,9 @@ def test_the_make_recipe(tmp_path):
         if day >= 2:
             assert shell("make -j 2", tmp_path).count("--sums") == (3 if day == 2 else 1)
             assert (tmp_path / "fit.txt").read_text() == process("".join(days[: day + 1])).out
+    (tmp_path / "days" / "0.csv").unlink()
+    assert "--sums" not in shell("make", tmp_path)
+    assert (tmp_path / "fit.txt").read_text() == process("".join(days[1:])).out
 
 
 @pytest.mark.cluster
@@ -131,6 +135,8 @@ def test_the_parallel_recipe(tmp_path):
     data = "a,b,y\n" + table(200_000)
     (tmp_path / "huge.csv").write_text(data)
     assert shell(recipe("sh", "parallel"), tmp_path) == process(data).out
+    (tmp_path / "huge.csv").write_text(data + "1,oops,3\n" + table(50_000))
+    assert shell(f"({recipe('sh', 'parallel')}) || echo failed", tmp_path) == "failed\n"
 
 
 @pytest.mark.cluster
@@ -143,3 +149,23 @@ def test_the_spark_recipe(rows, tmp_path):
     assert (
         shell(f"SPARK_LOCAL_IP=127.0.0.1 PYSPARK_PYTHON={python} {python} job.py", tmp_path) == process(table(rows)).out
     )
+
+
+def test_version_2_still_opens(regress):
+    """Never write testdata/v2.sums again, either."""
+    stored, firms = ((ROOT / "testdata" / name).read_text() for name in ("v2.sums", "firms.csv"))
+    options = ["sales ~ ads*factor(year) | firm", "-w", "staff", "-g", "region"]
+    assert regress(stored, "--merge", "--json").out == regress(firms, *options, "--json").out != ""
+
+
+def test_version_1_merges_with_new_sums(regress):
+    options, more = ["-x", "days(sown),dose^2", "-y", "height", "-w", "light", "-g", "bed"], "north,2024-05-01,3,9,30\n"
+    new = regress("bed,sown,dose,light,height\n" + more, *options, "--sums").out
+    assert regress(STORED + new, "--merge").out == regress(PLANTS + more, *options).out != ""
+
+
+def test_undecodable_keys_stay_distinct_in_valid_unicode(regress):
+    data = "k,x,y\n\udce9,1,1\n\udce9,2,2\n\udce8,1,1\n\udce8,2,3\n"
+    sums = regress(data, "-g", "k", "--sums").out
+    rewritten = "".join(json.dumps(json.loads(line), ensure_ascii=False) + "\n" for line in sums.splitlines()).encode()
+    assert regress(rewritten, "--merge").out == regress(data, "-g", "k").out == "\udce8,2,-1\n\udce9,1,0\n"

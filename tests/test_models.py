@@ -39,10 +39,11 @@ def test_names(regress):
     assert out.splitlines()[0] == "log(a)^2,log(a),(a*c2)^2,a*c2,n"
 
 
-def test_a_name_comes_before_an_expression_and_a_position_before_a_name(regress):
+def test_a_name_comes_before_an_expression_and_a_number_that_is_a_name_too_is_refused(regress):
     data = "a-b,2019,1,y\n1,0,0,1\n0,1,0,2\n0,0,1,3\n"
     assert regress(data, "-H", "-x", "2019,a-b", "-x", "{1}", "--no-intercept").out == "2,1,3\n"
-    assert regress(data, "-H", "-x", "1", "--no-intercept").out == "1\n"
+    assert regress(data, "-H", "-x", "c1", "--no-intercept").out == "1\n"
+    regress(data, "-H", "-x", "1").refuses("c1", "{1}", status=2)
 
 
 @pytest.mark.parametrize(

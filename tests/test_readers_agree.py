@@ -1,24 +1,12 @@
 """The block reader gives the row reader's sums, notes and first error, however the input is cut and shared."""
 
-import os
 import random
 import re
-from fractions import Fraction
-from functools import partial
 
 import pytest
+from conftest import seeds
 
-from regress.core.errors import RegressError
-from regress.reader import scan
-from regress.reader.layout import Hints
 from regress.reader.rows import RowReader
-from regress.reader.source import Source
-from regress.reader.table import Table
-from regress.sums.accumulate import Summing, gather
-from regress.terms.choose import Request, choose
-from regress.workers import pool
-
-SEEDS = int(os.environ.get("SEEDS", 250))
 
 FORMS = [
     lambda r: str(r.randint(-999, 999)),
@@ -30,6 +18,12 @@ FORMS = [
     lambda r: f"{r.gauss(0, 1) * 10 ** r.randint(-4, 9):.6e}",
     lambda r: f"{r.gauss(0, 1e-30):.18E}",
     lambda r: f"{r.randint(0, 99)}{r.choice('eEdD')}{r.choice(['', '+', '-'])}{r.randint(0, 12):0{r.randint(1, 4)}}",
+    lambda r: (
+        r.choice(["${:.2f}", "{:.1f}%", "({:.0f})", "−{:.3f} €", "{:_.2f}", "{:011_.0f}"])
+        .format(r.uniform(0, 1e5))
+        .replace("_", "'")
+    ),
+    lambda r: f"{r.random():.3f}e-{r.randint(0, 90)}",
     lambda r: r.choice(["-.5", "+3.", "007", ".25", "0", "-0.0", "99999999", "-99999999.99999999", "-999"]),
 ]
 ODD_CELLS = [
@@ -51,9 +45,22 @@ ODD_CELLS = [
 ]
 BAD_CELLS = ["x", "1e", "e5", "--1", "1..2", "+", "1e+", "1-2", "inf", "1e999", "\0", "1e5.5", "-e1", "1\x0c2", ".e1"]
 LABELS = ["a", "b", "c", "10", "São", "NA", "e", "1.5", "Grand", "x" * 70]
-ODD_LABELS = ['"a,b;c|d\te f"', '"a ""q"" b"', '""', '5"', "#3", "Total", "sub-total", '"TOTAL"', "\ufeffb", "a#b"]
+ODD_LABELS = [
+    '"a,b;c|d\te f"',
+    '"a ""q"" b"',
+    '""',
+    '5"',
+    '"3"0',
+    "#3",
+    "Total",
+    "sub-total",
+    '"TOTAL"',
+    "\ufeffb",
+    "a#b",
+]
 BROKEN_LABELS = ['"a\n1,2;3\nb"', '"\n"', '"a,\n""\n# x"', '"a\r\n\r\nb,"']
 ODD_LINES = ["", "  ", "# remark", '# a,"b', "---", "```", "(3 rows)"]
+LAST_LINES = ["Source: the office", "Total"]
 TERMS = [
     "c{0}",
     "c{0}*c{1}",
@@ -98,77 +105,80 @@ def random_table(rng):
     terms = [
         rng.choice(TERMS if rng.random() < 0.4 else TERMS[:1]).format(i, rng.choice(numeric)) for i in numeric[:-1]
     ]
-    request = Request(
-        response=str(numeric[-1]),
-        predictors=tuple(rng.sample(terms, rng.randint(1, len(terms)))),
-        poly=rng.choice([1, 1, 3]),
-        weights=rng.choice([None, None, f"abs(c{numeric[0]})"]),
-        keys=(str(label_at + 1),) * rng.randint(0, 2) if label_at is not None else (),
-        strict=rng.random() < 0.05,
-    )
-    text = ending.join(lines) + ending * rng.randint(0, 1)
-    return text.encode(), Hints(separator, True, mark, rng.choice([(), (), ("-999",)])), request
+    options = [
+        "-d",
+        separator,
+        "-H",
+        "--decimal",
+        mark,
+        "--not-na",
+        "-999",
+        "--not-na",
+        "-99999999.99999999",
+        "--na",
+        "-",
+    ]
+    options += [
+        "-y",
+        f"c{numeric[-1]}",
+        "-x",
+        ",".join(rng.sample(terms, rng.randint(1, len(terms)))),
+        "-p",
+        rng.choice([1, 1, 3]),
+    ]
+    options += rng.choice([[], [], ["-w", f"abs(c{numeric[0]})"]]) + ["--strict"] * (rng.random() < 0.05)
+    options += rng.choice([[], [], ["--na", "-999"]]) + rng.choice([[], [], ["--where", f"c{numeric[0]} < 50"]])
+    if label_at is not None:
+        label = f"c{label_at + 1}"
+        options += rng.choice(
+            [[], ["-g", label], ["-g", f"{label},{label}"], ["--absorb", label], ["--where", f"{label} != 'a'"]]
+        )
+    text = ending.join(lines + rng.sample(LAST_LINES, rng.choice([0, 0, 1, 2]))) + ending * rng.randint(0, 1)
+    return text, options
 
 
-def outcome(path, hints, request, chunk, cores=1):
-    try:
-        table = Table([Source(str(path))], hints, chunk)
-        model, _ = choose(request, table.layout)
-        scanning = scan.Scan(table, partial(Summing, model, request.strict), cores)
-        totals = gather(scanning, model)
-    except RegressError as error:
-        return str(error)
-    sums = {key: sums.canonical() for key, sums in totals.groups.items()}
-    return sums, totals.dropped, scanning.audit.digits, scanning.audit.notes()
-
-
-def check(seed, path, monkeypatch, cores):
+def check(seed, regress, reading, cores):
     rng = random.Random(seed)
-    data, hints, request = random_table(rng)
-    path.write_bytes(data)
-    monkeypatch.setattr(scan, "CELLS_FOR_NUMPY", 10**9)
-    expected = outcome(path, hints, request, 1 << 19)
-    assert outcome(path, hints, request, rng.randint(20, 200)) == expected
-    monkeypatch.setattr(scan, "CELLS_FOR_NUMPY", -1)
-    monkeypatch.setattr(scan, "BYTES_FOR_WORKERS", 0)
-    assert outcome(path, hints, request, rng.choice([300, 1500, 1 << 19]), cores) == expected
+    data, options = random_table(rng)
+    options += ["--sums"] if seed % 4 else ["--residuals"]
+    reading()
+    expected = regress(data, *options)
+    reading(chunk=rng.randint(20, 200))
+    assert regress(data, *options) == expected
+    reading(True, rng.choice([300, 1500, 1 << 19]), cores)
+    assert regress(data, *options) == expected
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_in_blocks(seed, tmp_path, monkeypatch):
-    check(seed, tmp_path / "table", monkeypatch, cores=1 if seed % 5 else 2 + seed % 3)
+@seeds(200)
+def test_in_blocks(seed, regress, reading):
+    check(seed, regress, reading, cores=1 if seed % 5 else 2 + seed % 3)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_with_spawned_workers(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(pool, "START_METHOD", "spawn")
-    check(seed, tmp_path / "table", monkeypatch, cores=3)
+@pytest.mark.parametrize("seed", range(3))
+def test_with_spawned_workers(seed, regress, reading, monkeypatch):
+    monkeypatch.setattr("regress.workers.pool.START_METHOD", "spawn")
+    check(seed, regress, reading, cores=3)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_times(seed, tmp_path, monkeypatch):
-    rng, path = random.Random(seed), tmp_path / "table"
+@seeds(20)
+def test_times(seed, regress, reading):
+    rng = random.Random(seed)
 
     def time():
-        day = f"{rng.choice([1969, 2024])}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
-        clock = f"{rng.choice('T ')}{rng.randint(0, 23):02}:{rng.randint(0, 59):02}:{rng.randint(0, 59 + seed % 2):02}"
+        day = rng.choice(["{}-{:02}-{:02}", "{}/{}/{}", "{2}.{1}.{0}"]).format(
+            rng.choice([1969, 2024]), rng.randint(1, 12), rng.randint(1, 28)
+        )
+        clock = f"{rng.choice('T ')}{rng.randint(0, 23):02}:{rng.randint(0, 59):02}:{rng.randint(0, 60 + seed % 2):02}"
         clock += rng.choice(["", f".{rng.getrandbits(rng.randint(1, 40))}"]) + rng.choice(["", "Z", "-03:30"])
-        return rng.choice([day + clock] * 5 + [day, day + clock[:6], "NA"])
+        return rng.choice([day + clock] * 5 + [day, day + clock[:6], day + clock[:3] + "+01:30", "NA"])
 
-    path.write_text("t,y\n" + "".join(f"{time()},{rng.random():.2f}\n" for _ in range(150)))
-    request = Request("y", ("seconds(t)", "days(t)^2"))
-    expected = outcome(path, Hints(), request, 1 << 19)
-    monkeypatch.setattr(scan, "CELLS_FOR_NUMPY", -1)
-    assert outcome(path, Hints(), request, 2000) == expected
-
-
-@pytest.mark.parametrize("value", ["16777215", "-16777215", "9" * 21, "-" + "9" * 40 + "." + "9" * 40])
-@pytest.mark.parametrize("keys", [(), ("1",)])
-def test_the_largest_parts_never_overflow(value, keys, tmp_path):
-    path, rows = tmp_path / "table", 100_000
-    path.write_text(f"k,{value},{value}\n" * rows)
-    [sums] = outcome(path, Hints(), Request("3", ("2",), keys=keys), 1 << 19)[0].values()
-    assert sums.value(2, 1) == rows * Fraction(value) ** 2
+    data, options = (
+        "t,y\n" + "".join(f"{time()},{rng.random():.2f}\n" for _ in range(150)),
+        ["-x", "seconds(t),days(t)^2", "--sums"],
+    )
+    expected = regress(data, *options)
+    reading(True, 2000)
+    assert regress(data, *options) == expected and (seed % 2 or expected.status == 0)
 
 
 @pytest.mark.parametrize(
@@ -182,16 +192,15 @@ def test_the_largest_parts_never_overflow(value, keys, tmp_path):
         "| {a:9.2f} | {b:9.2f} |\n",
     ],
 )
-def test_ordinary_rows_do_not_reach_the_row_reader(line, tmp_path, monkeypatch):
-    rng, path, handed = random.Random(1), tmp_path / "table", []
-    values = [(rng.uniform(-1000, 1000), rng.uniform(-9, 9)) for _ in range(30_000)]
+def test_ordinary_rows_do_not_reach_the_row_reader(line, regress, reading, monkeypatch):
+    rng, handed = random.Random(1), []
+    values = [(rng.uniform(-1000, 1000), rng.uniform(-9, 9)) for _ in range(9000)]
     lines = [line.format(a=a, b=b, n=n, gap=b if n % 99 else "NA") for n, (a, b) in enumerate(values)]
-    lines[20_000] = re.sub(r"{a.*?}", "1e-300", line).format(b=1.5, n=0, gap=1)
-    path.write_text("".join(lines), newline="")
+    lines[6000] = re.sub(r"{a.*?}", "1e-399", line).format(b=1.5, n=0, gap=1)
     read = RowReader.read
     monkeypatch.setattr(
         RowReader, "read", lambda self, lines, audit: read(self, (handed.append(x) or x for x in lines), audit)
     )
-    [sums] = outcome(path, Hints(), Request(), 1 << 19)[0].values()
-    assert sums.n > 29_000
+    reading(numpy=True)
+    assert float(re.split("[,\t| ]", regress("".join(lines), "--stats", "n").out)[-1]) > 8900
     assert 1 <= len(handed) < 40

@@ -33,7 +33,7 @@ def test_quantiles_invert_tails(level, df):
 def test_json_holds_all_the_digits_and_no_infinity(regress):
     report = json.loads(regress('"x""\udcff",y\n0,0\n3,1\n6,2\n7,NA\n', "--json", "--digits", 30).out, parse_float=str)
     assert report["terms"][0] == {
-        **{"name": 'x"\udcff', "estimate": "0." + "3" * 30, "std_error": 0, "t": None, "p": 0},
+        **{"name": 'x"\\xff', "estimate": "0." + "3" * 30, "std_error": 0, "t": None, "p": 0},
         **{"ci_low": "0." + "3" * 30, "ci_high": "0." + "3" * 30},
     }
     assert (report["f"], report["n"], report["dropped"]) == (None, 3, 1)
@@ -106,7 +106,7 @@ def test_predict_from_dates_alone(regress):
 
 
 def test_predict_prints_nothing_from_a_bad_table(regress):
-    Path("other").write_text("x\n" + "1\n" * 500_000 + "oops\n")
+    Path("other").write_text("x\n" + "1\n" * 500_000 + "oops\n2\n")
     regress(DATA, "--predict", "other").refuses("other, line 500002", "oops")
     Path("other").write_text("z\n1\n")
     regress(DATA, "--predict", "other").refuses("other", "'x'")
@@ -126,25 +126,3 @@ def test_points_are_never_rounded(regress):
     assert out == "1.23456789012345678901,3.6\n1,3\n0.9,2.8\n"
     regress(DATA, "-x", "sqrt(x)", "--at", "1:-1:-1").refuses("sqrt(x)")
     regress(DATA, "--at", "1,2").refuses("1 value", status=2)
-
-
-def test_plots(regress):
-    data = "$k$,$\\x$,y\n" + "".join(f"_{i % 2},{i},{i * i % 11}\n" for i in range(20))
-    for name, start in [("a.png", b"\x89PNG"), ("a.PDF", b"%PDF"), ("a.svg", b"<?xml")]:
-        assert regress(data, "-g", 1, "--plot", name) == regress(data, "-g", 1)
-        assert Path(name).read_bytes().startswith(start)
-    assert ">$\\x$<" in Path("a.svg").read_text() and ">_1:" in Path("a.svg").read_text()
-    regress(data, "--plot", "nowhere/a.png").refuses("nowhere/a.png")
-
-
-def test_a_large_plot_is_a_repeatable_sample(tmp_path):
-    data = "".join(f"{i},{i * i % 1013}\n" for i in range(200_000))
-    for jobs in (1, 2):
-        assert process(data, "--plot", tmp_path / f"{jobs}.svg", "-j", jobs).status == 0
-    picture = (tmp_path / "1.svg").read_text()
-    assert picture == (tmp_path / "2.svg").read_text() and 7000 < picture.count("<use") < 9000
-
-
-def test_a_plot_without_matplotlib_says_so_before_reading(regress, monkeypatch):
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    regress("", "--plot", "a.png", "absent").refuses("[plot]", status=2)

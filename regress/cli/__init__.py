@@ -1,4 +1,1 @@
-"""The command line. `command` parses the `options`, and `run` wires the stages, with `fitting` and `rows`.
-
-They share a `context`, and print through `console`.
-"""
+"""The command line. `command` parses the options, and `run` takes them through the pipeline to the `console`."""

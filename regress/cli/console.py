@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from regress.core.errors import RegressError, escaped
-from regress.reader.records import encode
+from regress.core.text import encode
 from regress.reader.source import Spool
 
 _HELD_BYTES = 4 << 20
@@ -17,7 +17,12 @@ def _send(descriptor: int, data: bytes) -> None:
     """Unbuffered, so that nothing is left to fail in Python's last flush."""
     view = memoryview(data)
     while view:
-        view = view[os.write(descriptor, view) :]
+        try:
+            view = view[os.write(descriptor, view) :]
+        except BlockingIOError:  # the descriptor's other holders have chosen that, and it is not ours to change
+            import select
+
+            select.select([], [descriptor], [])
 
 
 def write(texts: Iterable[str | bytes]) -> None:

@@ -1,10 +1,10 @@
-"""The grammar of a cell: numbers, times and marks of a missing value."""
+"""The grammar of a cell: numbers, and marks of a missing value."""
 
 import functools
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
 from fractions import Fraction
+from typing import NamedTuple
 
 from regress.core import limits
 from regress.core.column import Ratio
@@ -17,7 +17,6 @@ _SPACES = "\xa0\u202f\u2009"
 _CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[¢£¤¥₠-₿])"
 _TYPESET = str.maketrans("−–‐‑－＋．，％’０１２３４５６７８９", "-----+.,%'0123456789")
 _LARGEST = 10**limits.DIGITS
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @functools.cache
@@ -41,20 +40,27 @@ def spelling(text: str, mark: str) -> tuple[str, str, str, str, bool] | None:
     if match := _bare(mark).fullmatch(text):
         return match[1], match[2], match[3] or "", match[4] or "", False
     other = OTHER_MARK[mark]
+    if "-" in text and (sign := text.replace("-", "", 1).strip()) and len(sign) < 4 and re.fullmatch(_CURRENCY, sign):
+        return "", "0", "", "", False  # an accountant's zero
     is_word = not any(map(str.isdigit, text)) or (text[0].isalpha() and "$" not in text)
     if is_word or (text[-4:-3] != other and text.lstrip("-").replace(other, "", 1).isdecimal() and other in text):
         return None  # the usual ways to fail, which need not wait for a long pattern to compile
     if not (match := _dressed(mark).fullmatch((text if text.isascii() else text.translate(_TYPESET)).strip())):
         return None
-    sign = {"": "", "+": "", "-": "-", "()": "-"}.get(match[1] + match[2] + match[4] + match[6])
+    minus = {"": "", "+": "", "-": "-", "()": "-"}.get(match[1] + match[2] + match[4] + match[6])
     bare = _bare(mark).fullmatch("".join(match[3].replace(other, "").replace("'", "").split()))
-    if sign is None or not bare:
+    if minus is None or not bare:
         return None
-    return sign, bare[2], bare[3] or "", bare[4] or "", match[5] == "%"
+    return minus, bare[2], bare[3] or "", bare[4] or "", match[5] == "%"
 
 
-def number(text: str, mark: str = ".") -> tuple[Ratio, int] | None:
-    """A number's value, and how many digits it is written with if it has decimals (else 0)."""
+class Number(NamedTuple):
+    value: Ratio
+    digits: int  # how many it is written with, if it has decimals; else 0
+    is_percentage: bool
+
+
+def number(text: str, mark: str = ".") -> Number | None:
     if not (parts := spelling(text, mark)):
         return None
     sign, whole, decimals, exponent, percent = parts
@@ -70,32 +76,28 @@ def number(text: str, mark: str = ".") -> tuple[Ratio, int] | None:
             numerator *= 10**power
         if abs(numerator) > denominator * _LARGEST or abs(numerator) * _LARGEST < denominator:
             raise RegressError(f"{quoted(text)} is beyond the limit of 1e±{limits.DIGITS}")
-    return (numerator, denominator), len(digits) if decimals else 0
-
-
-def seconds(text: str) -> Ratio | None:
-    """An ISO 8601 date or time, as seconds from 1970-01-01 UTC."""
-    decimals = ""
-    if match := re.fullmatch(r"(.*[T ]\d\d:?\d\d:?\d\d)[.,]([0-9]{1,30})(\D.*)?", text):  # datetime keeps only six
-        text, decimals = match[1] + (match[3] or ""), match[2]
-    try:
-        moment = datetime.fromisoformat(text.replace(" UTC", "Z"))
-    except ValueError:
-        return None
-    if moment.microsecond:  # a fraction of a minute or an hour, which datetime takes for one of a second
-        return None
-    whole = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(seconds=1)
-    return whole * 10 ** len(decimals) + int(decimals or 0), 10 ** len(decimals)
+    return Number((numerator, denominator), len(digits) if decimals else 0, percent)
 
 
 class Markers:
     """What stands for a missing value. A marker that is a number matches by value: -999 covers -999.00."""
 
-    def __init__(self, extra: Iterable[str], mark: str = ".") -> None:
-        own = [text.strip() for text in extra]
-        self._words = _MISSING | {text.lower() for text in own}
-        numbers = (number(text, mark) or number(text) for text in own)
-        self.values = {Fraction(*found[0]) for found in numbers if found}
+    def __init__(self, extra: Iterable[str] = (), exempt: Iterable[str] = (), mark: str = ".") -> None:
+        self.own = {text.strip().lower() for text in extra}
+        self._exempt = {text.strip().lower() for text in exempt}
+        self._words = (_MISSING - self._exempt) | self.own
+        self._labels = {""} if "na" in self._exempt else {"", "NA"}
+        self.values, self.exempt_values = (_values(texts, mark) for texts in (self.own, self._exempt))
+        self.dash_is_zero = "-" in self._exempt
 
     def __contains__(self, text: str) -> bool:
-        return text.strip().lower() in self._words or not text.strip("*")
+        return text.strip().lower() in self._words or (not text.strip("*") and text not in self._exempt)
+
+    def among_labels(self, texts: list[str]) -> set[str]:
+        """In a key or a category few things are missing: `none` and `-` are levels like any other."""
+        own = {text for text in texts if text.lower() in self.own} if self.own else set()
+        return own | self._labels
+
+
+def _values(texts: Iterable[str], mark: str) -> set[Fraction]:
+    return {Fraction(*found.value) for text in texts if (found := number(text, mark) or number(text))}

@@ -18,6 +18,10 @@ class Column:
         scale = math.lcm(*{denominator for _, denominator in ratios})
         return Column([numerator * (scale // denominator) for numerator, denominator in ratios], scale)
 
+    @staticmethod
+    def of_floats(values: Iterable[float]) -> "Column":
+        return Column.of([value.as_integer_ratio() for value in values])
+
     def over(self, scale: int) -> list[int]:
         """The numerators over a multiple of this column's denominator."""
         factor = scale // self.scale
@@ -25,6 +29,9 @@ class Column:
 
     def take(self, rows: Iterable[int]) -> "Column":
         return Column(list(map(self.values.__getitem__, rows)), self.scale)
+
+    def column(self) -> "Column":
+        return self
 
     def floats(self) -> list[float]:
         scale = self.scale
@@ -47,8 +54,10 @@ class Column:
         return Column([value.numerator] * len(self.values), value.denominator)
 
     def call(self, function: Callable[..., float], others: Sequence["Column"]) -> "Column":
-        results = map(function, self.floats(), *(other.floats() for other in others))
-        return Column.of([result.as_integer_ratio() for result in results])
+        return Column.of_floats(map(function, self.floats(), *(other.floats() for other in others)))
+
+    def signs(self) -> list[int]:
+        return [(value > 0) - (value < 0) for value in self.values]
 
     def least_sign(self) -> int:
         least = min(self.values)

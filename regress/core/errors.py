@@ -1,38 +1,60 @@
 """What can go wrong, and how users' text is shown when it does."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Origin(NamedTuple):
+    """Where lines are counted from. A block counts its own from 1."""
+
+    source: str = ""
+    lines_before: int = 0
+    unit: str = "line"  # or "row", in an array
+
+    def place(self, line: int) -> str:
+        return ", ".join(filter(None, [self.source, f"{self.unit} {self.lines_before + line}" if line else ""]))
+
 
 class RegressError(ValueError):
-    """Bad data. Readers count `line` within a block, and `move` places it in its file."""
+    """Bad data."""
 
     def __init__(self, message: str, line: int = 0, column: str = "") -> None:
         super().__init__(message)
         self.message = message
         self.line = line
         self.column = column
-        self.source: str | None = None
+        self.origin: Origin | None = None
+        self.may_part_tables = False  # the remedy is then a range of lines, whose numbers only the origin knows
 
-    def move(self, source: str, lines_before: int) -> "RegressError":
-        if self.source is None:
-            self.source = source
-            self.line += lines_before if self.line else 0
+    def within(self, origin: Origin) -> "RegressError":
+        self.origin = self.origin or origin
         return self
 
     def __str__(self) -> str:
-        where = ", ".join(filter(None, [place(self.source or "", self.line), self.column]))
-        return f"{where}: {self.message}" if where else self.message
+        origin = self.origin or Origin()
+        where = ", ".join(filter(None, [origin.place(self.line), self.column]))
+        text = f"{where}: {self.message}" if where else self.message
+        if self.may_part_tables and (line := origin.lines_before + self.line) > 1:
+            return f"{text}; if another table starts here, give --lines :{line - 1} or --lines {line}:"
+        return text
 
 
 class UsageError(RegressError):
     """A mistake in the options rather than in the data."""
 
 
-def place(source: str, line: int) -> str:
-    return ", ".join(filter(None, [source, f"line {line}" if line else ""]))
+class NoData(RegressError):
+    """There is no row at all, which is no fault in a shard."""
+
+
+class Damaged(RegressError):
+    def __init__(self) -> None:
+        super().__init__("these sums are damaged: no rows could give them")
 
 
 def escaped(text: str) -> str:
     """The text on one line, with nothing in it that a terminal would act on."""
-    return "".join(c if c.isprintable() else _escape(c) for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else _escape(c) for c in text)
 
 
 def _escape(character: str) -> str:
@@ -44,9 +66,9 @@ def quoted(text: str) -> str:
     return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"
 
 
-def listed(names: list[str]) -> str:
-    if len(names) > 12:
-        names = [*names[:10], f"{len(names) - 10} more"]
+def listed(names: Sequence[str], most: int = 12) -> str:
+    if len(names) > most:
+        names = [*names[: most - 2], f"{len(names) - most + 2:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regress.core.column import Column
+from regress.core.quotients import Floats, nearest
 
 Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 BITS = 23
 NARROW = 1 << (BITS + 1)  # the bound on a part once it is carried; the top part gets the extra bit
@@ -46,7 +46,7 @@ class Limbs:
     @staticmethod
     def table(values: Sequence[int], scale: int = 1) -> "Limbs":
         """From Python integers."""
-        size = max(map(abs, values))
+        size = max(map(abs, values), default=0)
         if size < _ROOM:
             return Limbs([np.array(values, np.int64)], len(values), size, size, scale)
         *low, top = range(0, size.bit_length(), BITS)
@@ -54,13 +54,50 @@ class Limbs:
         parts.append([value >> top for value in values])
         return Limbs(list(np.array(parts, np.int64)), len(values), NARROW, size, scale)
 
-    def filled(self, value: Fraction | int) -> "Limbs":
-        one = Limbs.table([value.numerator], value.denominator)
-        return Limbs([part[0] for part in one.parts], self.length, one.bound, one.size, one.scale)
+    @staticmethod
+    def like(vector: "Limbs | Column") -> "Limbs":
+        return vector if isinstance(vector, Limbs) else Limbs.table(vector.values, vector.scale)
 
-    def take(self, rows: slice | NDArray[np.integer]) -> "Limbs":
+    @staticmethod
+    def joined(pieces: Sequence["Limbs"]) -> "Limbs":
+        """One after another."""
+        scale = math.lcm(*(piece.scale for piece in pieces))
+        pieces = [piece.over(scale).narrow().take(slice(None)) for piece in pieces]
+        by_place = zip_longest(*(piece.parts for piece in pieces))
+        parts = [
+            np.concatenate(
+                [np.zeros(piece.length, np.int64) if part is None else part for piece, part in zip(pieces, its)]
+            )
+            for its in by_place
+        ]
+        return Limbs(
+            parts, len(parts[0]), max(piece.bound for piece in pieces), max(piece.size for piece in pieces), scale
+        )
+
+    def cumulative(self) -> "Limbs":
+        own = self if self.bound * self.length < _ROOM else self.narrow()
+        parts = [np.cumsum(part) for part in own.take(slice(None)).parts]
+        return Limbs(parts, self.length, own.bound * self.length, self.size * self.length, self.scale)
+
+    def filled(self, value: Fraction | int) -> "Limbs":
+        return Limbs.table([value.numerator], value.denominator).filled_from(0, self.length)
+
+    def filled_from(self, row: int, length: int) -> "Limbs":
+        return Limbs([part[row] for part in self.parts], length, self.bound, self.size, self.scale)
+
+    def numerators(self) -> "Limbs":
+        return Limbs(self.parts, self.length, self.bound, self.size)
+
+    def shifted(self, places: int) -> "Limbs":
+        """Times 2**(BITS * places)."""
+        return Limbs(
+            [np.int64(0)] * places + self.parts, self.length, self.bound, self.size << BITS * places, self.scale
+        )
+
+    def take(self, rows: Any) -> "Limbs":
         """Rows beyond either end stand for that end."""
-        parts = [part[rows] if isinstance(rows, slice) else part.take(rows, mode="clip") for part in self.parts]
+        parts = [part if part.ndim else np.broadcast_to(part, self.length) for part in self.parts]
+        parts = [part[rows] if isinstance(rows, slice) else part.take(rows, mode="clip") for part in parts]
         return Limbs(parts, len(parts[0]), self.bound, self.size, self.scale)
 
     def split(self, length: int) -> list["Limbs"]:
@@ -102,6 +139,25 @@ class Limbs:
         """With no part beyond NARROW."""
         return self if self.bound <= NARROW else self.carried()
 
+    def tightened(self) -> "Limbs":
+        """In as few parts as the numbers themselves need, for which sums of many leave a loose `size`."""
+        *low, top = self.parts if len(self.parts) == 1 else self.carried().parts
+        while (largest := int(max(top.max(initial=0), -top.min(initial=0)))) < _ROOM >> (BITS + 1) and low:
+            top = (top << BITS) + low.pop()
+        size = (largest + bool(low)) << BITS * len(low)
+        return Limbs([*low, top], self.length, max(largest, bool(low) << BITS), size, self.scale)
+
+    def added_at(self, places: Ints, other: "Limbs", most: int) -> "Limbs":
+        """With each of the other's numbers added at its place, which no more than `most` share. Uses up this one."""
+        scale = math.lcm(self.scale, other.scale)
+        total, other = self.over(scale), other.over(scale)
+        other = other if other.bound * most < _ROOM // 2 else other.narrow()
+        total = total if total.bound + other.bound * most < _ROOM else total.tightened().carried()
+        parts = total.parts + [np.zeros(self.length, np.int64) for _ in other.parts[len(total.parts) :]]
+        for part, more in zip(parts, other.parts):
+            np.add.at(part, places, more)
+        return Limbs(parts, self.length, total.bound + other.bound * most, total.size + other.size * most, scale)
+
     def __add__(self, other: "Limbs") -> "Limbs":
         scale = math.lcm(self.scale, other.scale)
         a, b = self.over(scale), other.over(scale)
@@ -109,6 +165,9 @@ class Limbs:
             a, b = a.narrow(), b.narrow()
         parts = [y if x is None else x if y is None else x + y for x, y in zip_longest(a.parts, b.parts)]
         return Limbs(parts, a.length, a.bound + b.bound, a.size + b.size, scale)
+
+    def __sub__(self, other: "Limbs") -> "Limbs":
+        return self + -other
 
     def __mul__(self, other: "Limbs") -> "Limbs":
         a, b = self, other
@@ -120,7 +179,7 @@ class Limbs:
                 parts[k] = x * y if parts[k] is None else parts[k] + x * y
         return Limbs(parts, a.length, bound, a.size * b.size, a.scale * b.scale)
 
-    def signed(self, signs: Ints | int) -> "Limbs":
+    def signed(self, signs: Any) -> "Limbs":
         return Limbs([part * signs for part in self.parts], self.length, self.bound, self.size, self.scale)
 
     def __neg__(self) -> "Limbs":
@@ -133,7 +192,7 @@ class Limbs:
         *low, top = self.parts if len(self.parts) == 1 else self.carried().parts
         for part in low:
             top = top | part  # stays negative if it was, and is zero only if all are
-        return np.sign(top)
+        return np.broadcast_to(np.sign(top), self.length)
 
     def least_sign(self) -> int:
         return int(self.signs().min())
@@ -157,27 +216,46 @@ class Limbs:
         """The nearest doubles."""
         if self.size <= 1 << 53 and self.scale < 1 << 1000 and float(self.scale) == self.scale:
             return self._whole() / float(self.scale)  # both are doubles exactly, and division rounds correctly
-        return np.array(self.column().floats())
+        values, certain = nearest(self, self.scale)
+        if (doubtful := (~certain).nonzero()[0]).size:
+            values[doubtful] = self.take(doubtful).column().floats()
+        return values
+
+    def pair(self) -> tuple[Floats, Floats]:
+        """Each numerator as a double and what that leaves. Steps are exact until the sum is too big to cancel."""
+        parts = list(self.carried().parts)
+        top = parts.pop() if len(parts) % 2 else (parts.pop() << BITS) + parts.pop()
+        high, low = np.broadcast_to(top, self.length).astype(float), np.zeros(self.length)
+        while parts:
+            more = ((parts.pop() << BITS) + parts.pop()).astype(float)
+            shifted = high * 4.0**BITS
+            high = shifted + more
+            low *= 4.0**BITS
+            low += more - (high - shifted)
+        return high, low
+
+    @staticmethod
+    def of_floats(values: Floats) -> "Limbs":
+        """Raises OverflowError if they are too far apart."""
+        sizes = np.abs(values)
+        largest = float(sizes.max())
+        shift = max(0, 53 - math.frexp(sizes.min(where=sizes > 0, initial=largest))[1])
+        bits = math.frexp(largest)[1] + shift
+        if not math.isfinite(largest) or bits > _WIDEST_DOUBLES:
+            raise OverflowError
+        # Scaling by a power of two is exact, and so is taking away a double's leading bits.
+        count = max(0, bits - 2) // BITS
+        rest, parts = np.ldexp(values, shift - BITS * count), []
+        for _ in range(count):
+            parts.append(np.trunc(rest))
+            rest = (rest - parts[-1]) * (1 << BITS)
+        return Limbs(
+            [part.astype(np.int64) for part in [rest, *parts[::-1]]], len(values), NARROW, 1 << bits, 1 << shift
+        )
 
     def call(self, function: Callable[..., float], others: Sequence["Limbs"]) -> "Limbs":
         arguments = [each.floats() for each in (self, *others)]
         if function in _SAME_IN_NUMPY:
             with np.errstate(all="ignore"):
-                return _of_floats(_SAME_IN_NUMPY[function](*arguments))
-        return _of_floats(np.fromiter(map(function, *(each.data for each in arguments)), np.float64, self.length))
-
-
-def _of_floats(values: Floats) -> Limbs:
-    sizes = np.abs(values)
-    largest = float(sizes.max())
-    shift = max(0, 53 - math.frexp(sizes.min(where=sizes > 0, initial=largest))[1])
-    bits = math.frexp(largest)[1] + shift
-    if not math.isfinite(largest) or bits > _WIDEST_DOUBLES:
-        raise OverflowError
-    # Scaling by a power of two is exact, and so is taking away a double's leading bits.
-    count = max(0, bits - 2) // BITS
-    rest, parts = np.ldexp(values, shift - BITS * count), []
-    for _ in range(count):
-        parts.append(np.trunc(rest))
-        rest = (rest - parts[-1]) * (1 << BITS)
-    return Limbs([part.astype(np.int64) for part in [rest, *parts[::-1]]], len(values), NARROW, 1 << bits, 1 << shift)
+                return Limbs.of_floats(_SAME_IN_NUMPY[function](*arguments))
+        return Limbs.of_floats(np.fromiter(map(function, *(each.data for each in arguments)), np.float64, self.length))

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Protocol, Self
+from typing import Any, Protocol, Self, TypeVar
+
+from regress.core.column import Column
 
 
 class Vector(Protocol):
@@ -18,3 +20,11 @@ class Vector(Protocol):
         """The exact values of the doubles that `function` gives for the doubles nearest to these."""
 
     def least_sign(self) -> int: ...
+
+    def take(self, rows: Any) -> Self: ...
+    def column(self) -> Column: ...
+    def signs(self) -> Any: ...
+    def floats(self) -> Any: ...
+
+
+V = TypeVar("V", bound=Vector)

@@ -1,7 +1,6 @@
-"""Bytes to exact numbers.
+"""Bytes or arrays to batches of exact numbers.
 
-`source` gives the bytes, `records` splits them into cells, and `cells` says what one means.
-`detect` finds the `layout`, by way of `survey` and `heading`, and `table` cuts the data into blocks.
-`rows` defines how a block is read and keeps a `audit` of what it leaves out; `blocks` does the same faster.
-`scan` gives each block to a `job`, here or in a `crew` of workers.
+`source` gives the bytes, `records` splits them into cells, `layout` finds the table and `table` cuts it into blocks.
+`rows` says which records are rows, and `values` what their cells mean, under the `conventions` of the opening rows.
+`blocks` does the same faster, and `scan` gives each block to a task. `frame` is a table that is already in memory.
 """

@@ -1,12 +1,12 @@
 """Bytes to lines, and lines to records of cells."""
 
-import csv
+import functools
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from regress.core import limits
 from regress.core.errors import RegressError
+from regress.core.text import decode
 
 BLANKS = " "  # as a separator: any run of spaces, tabs and other control characters
 PADDING = " \t"
@@ -15,18 +15,12 @@ Line = tuple[int, str]
 Record = tuple[int, str, list[str]]  # the number of its first line, its text, its cells
 
 _TO_SPACES = dict.fromkeys(range(32), " ")
+_INSIDE = '(?:[^"]++|"")*+'  # of quotes
 _HASH_CELL = r"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|##+[,;|\t])"
 _REMARK = rf'((?:"[^"]*+"|[^"#]|(?<=[^\0- ])#|(?={_HASH_CELL})#)*+)#'
 _RULE = r"[-=+|:_,;\s─-╿]*"
 _FRAME = r"(```|~~~)[\w ]*|sep=.|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected).*|\[\d+ rows x \d+ columns\]"
-
-
-def decode(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+_LOOK_BACK = 16  # lines
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -36,9 +30,8 @@ def lines_of(data: bytes) -> list[str]:
 
 def refuse_nul(number: int, text: str) -> None:
     if "\0" in text:
-        raise RegressError(
-            "a NUL byte, so this is not UTF-8 text; convert UTF-16 with iconv, or unpack with zcat", number
-        )
+        remedies = "convert UTF-16 with iconv, unpack with zcat, or save a workbook as CSV"
+        raise RegressError(f"a NUL byte, so this is not UTF-8 text; {remedies}", number)
 
 
 def too_long(number: int) -> RegressError:
@@ -47,6 +40,11 @@ def too_long(number: int) -> RegressError:
 
 def is_comment(text: str) -> bool:
     return "#" in text and (bare := text.lstrip(PADDING)).startswith("#") and not re.match(_HASH_CELL, bare, re.I)
+
+
+def uncommented(text: str, separator: str) -> list[list[str]]:
+    """A comment's cells: with the # as a mark before them, and as part of the first."""
+    return [split(text.lstrip(PADDING).lstrip("# "), separator), split(text, separator)]
 
 
 def is_decoration(text: str) -> bool:
@@ -63,96 +61,90 @@ def without_remark(text: str) -> str:
     return match[1].rstrip() if match else text
 
 
-def split(text: str, separator: str) -> list[str]:
-    """The cells of one whole record."""
+@functools.cache
+def _cell(separator: str) -> re.Pattern[str]:
+    """Matches a cell as its quoted part, if it opens with one, and the rest. Elsewhere a quote is an inch mark."""
     if separator == BLANKS:
-        text = without_remark(text).translate(_TO_SPACES).strip(" ")
-        if '"' not in text:
-            return [cell for cell in text.split(" ") if cell]
-    cells = _parse([text], separator) if '"' in text else text.split(separator)
+        return re.compile(f'(?=[^ ])("{_INSIDE}")?([^ ]*+)')
+    mark, padding = re.escape(separator), PADDING.replace(separator, "")
+    return re.compile(f'{mark}[{padding}]*+("{_INSIDE}")?([^{mark}]*+)')
+
+
+def split(text: str, separator: str) -> list[str]:
+    """The cells of one whole record. With text after its closing quote, a cell keeps its quotes: "3"0 is not 30."""
+    if separator == BLANKS:
+        text = without_remark(text).translate(_TO_SPACES)
+    if '"' in text:
+        return [
+            (inner + rest if rest.strip(PADDING) else inner[1:-1].replace('""', '"')).strip(PADDING)
+            for inner, rest in _cell(separator).findall(separator + text)
+        ]
+    if separator == BLANKS:
+        return [cell for cell in text.split(" ") if cell]
+    cells = text.split(separator)
     return [cell.strip(PADDING) for cell in cells] if " " in text or "\t" in text else cells
 
 
-def _parse(lines: Iterable[str], separator: str, *, strict: bool = False) -> list[str]:
-    csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.LINE_BYTES))
-    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
+def _ends_in_quotes(line: str, separator: str, *, starts_in_quotes: bool) -> bool:
+    if '"' not in line:
+        return starts_in_quotes
+    if not starts_in_quotes and (separator == BLANKS or is_comment(line)):
+        return False
+    parts = _cell(separator).findall(separator + '"' * starts_in_quotes + line)
+    return any(not inner and rest.startswith('"') for inner, rest in parts)
 
 
-def _may_continue(text: str, separator: str) -> bool:
-    return '"' in text and separator != BLANKS and not is_comment(text)
-
-
-def _take_lines(first: str, rest: Iterator[str], separator: str) -> tuple[list[str], list[str] | None]:
-    """The lines of the record that opens with `first`, and its cells: None if the lines end inside quotes."""
-    taken: list[str] = []
-    exhausted = False
-
-    def feed() -> Iterator[str]:
-        nonlocal exhausted
-        for line in chain([first], rest):
-            taken.append(line)
-            yield line + "\n"
-        exhausted = True
-
-    cells = _parse(feed(), separator)
-    return taken, None if exhausted else cells
+def take_record(first: str, rest: Iterator[str], separator: str) -> tuple[list[str], bool]:
+    """The lines of the record that opens with `first`, and whether they close it."""
+    taken = [first]
+    while _ends_in_quotes(taken[-1], separator, starts_in_quotes=len(taken) > 1):
+        if (line := next(rest, None)) is None:
+            return taken, False
+        taken.append(line)
+    return taken, True
 
 
 def records(lines: Iterable[Line], separator: str) -> Iterator[Record]:
     lines = iter(lines)
     for number, text in lines:
-        if not _may_continue(text, separator):
-            yield number, text, split(text, separator)
-            continue
-        taken, cells = _take_lines(text, (line for _, line in lines), separator)
-        if len(taken) > 1:
+        if '"' in text:
+            taken, is_closed = take_record(text, (line for _, line in lines), separator)
             text = "\n".join(taken)
-            try:  # two stray quotes would otherwise swallow the rows between them
-                _parse([text], separator, strict=True)
-            except csv.Error:
-                cells = None
-        if cells is None:
-            raise RegressError("a quote that opens here is not closed at the end of a cell", number)
-        yield number, text, [cell.strip(PADDING) for cell in cells]
-
-
-def extent(lines: Iterator[str], separator: str) -> tuple[int, bool]:
-    """How many lines the next record takes, and whether it is closed by then."""
-    first = next(lines)
-    if not _may_continue(first, separator):
-        return 1, True
-    taken, cells = _take_lines(first, lines, separator)
-    return len(taken), cells is not None
+            if len(taken) > 1:  # two stray quotes would otherwise swallow the rows between them
+                parts = _cell(separator).findall(separator + text)
+                is_closed &= not any("\n" in inner and rest.strip(PADDING) for inner, rest in parts)
+            if not is_closed:
+                raise RegressError("a quote that opens here is not closed at the end of a cell", number)
+        yield number, text, split(text, separator)
 
 
 def whole_records(data: bytes, separator: str) -> int:
     """How many of these bytes, which open with a record, are whole records."""
     end = _line_start(data, len(data) - data.endswith(b"\r"))  # an LF may yet follow that CR
-    if separator == BLANKS:
+    if separator == BLANKS or data.rfind(b'"', 0, end) < 0:
         return end
-    # Look back for a line that ends outside quotes wherever it began. Nearly always the last with a quote does.
-    start, quotes = end, data
-    while (quote := quotes.rfind(b'"', 0, start)) >= 0:
-        previous, start = start, _line_start(data, quote)
-        line = data[start:previous].splitlines()[0]
-        if all(extent(iter(lines_of(opening + line)), separator)[1] for opening in (b"", b'"')):
-            if previous == end:
-                return end
-            start += len(data[start:previous].splitlines(keepends=True)[0])
-            break
-        if quotes is data:
-            quotes = data.replace(b'""', b"  ")  # a doubled quote neither opens nor closes anything
-    else:
-        if quotes.find(b'"', start, end) < 0:
-            return end
+    start = _known_boundary(data, end, separator)
     lengths = [len(line) for line in data[start:end].splitlines(keepends=True)]
     lines, done = iter(lines_of(data[start:end])), 0
-    while done < len(lengths):
-        count, closed = extent(lines, separator)
-        if not closed:
-            break
-        done += count
+    for first in lines:
+        taken, is_closed = take_record(first, lines, separator)
+        done += len(taken) * is_closed
     return start + sum(lengths[:done])
+
+
+def _known_boundary(data: bytes, end: int, separator: str) -> int:
+    """A late place where a record must start: after a line that ends outside quotes wherever it began. Else 0."""
+    start, quotes = end, data
+    for _ in range(_LOOK_BACK):
+        if (quote := quotes.rfind(b'"', 0, start)) < 0:
+            return start
+        following, start = start, _line_start(data, quote)
+        raw = data[start:following].splitlines(keepends=True)[0]
+        if not any(_ends_in_quotes(lines_of(raw)[0], separator, starts_in_quotes=each) for each in (False, True)):
+            return following
+        if quotes is data:
+            quotes = data.replace(b'""', b"  ")  # a doubled quote neither opens nor closes anything
+    return 0
 
 
 def _line_start(data: bytes, position: int) -> int:

@@ -1,12 +1,17 @@
-"""The bytes of a file or of standard input, once or twice."""
+"""The bytes of a file, of standard input or of an open file, once or twice."""
 
 import contextlib
+import io
 import os
 import stat
+import time
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from regress.core.errors import RegressError
+from regress.core.text import encode
+
+_PATIENCE = 1.0  # seconds, for which a live stream's opening is awaited after its third line
 
 
 class Spool:
@@ -33,75 +38,149 @@ class Spool:
             while chunk := self._file.read(size):
                 yield chunk
 
+    def __del__(self) -> None:
+        if self._file:
+            self._file.close()
+
 
 class Source:
-    def __init__(self, path: str, *, twice: bool = False) -> None:
-        self.path = path
-        self.name = "" if path == "-" else path
+    """A `live` one gives a pipe's bytes as they come, and an empty chunk whenever it would have to wait for more."""
+
+    def __init__(self, where: str | IO[Any], *, twice: bool = False, live: bool = False) -> None:
+        self._where = where
+        self.name = where if isinstance(where, str) and where != "-" else ""
         self._twice = twice
+        self._live = live
         self._spool: Spool | None = None
         self._start = 0
         self._length: int | None = None  # how much the first reading found
 
-    def size(self) -> int:
-        """The bytes to expect, or 0 where that cannot be known."""
+    def status(self) -> os.stat_result | None:
+        """None unless it is a regular file."""
         try:
-            status = os.stat(0 if self.path == "-" else self.path)
-        except OSError:
-            return 0  # reading reports it, in its turn
-        return status.st_size if stat.S_ISREG(status.st_mode) else 0
+            status = os.stat(self.name or (0 if isinstance(self._where, str) else self._where.fileno()))
+        except (OSError, AttributeError, ValueError):
+            return None  # reading reports it, in its turn
+        return status if stat.S_ISREG(status.st_mode) else None
 
     def chunks(self, size: int) -> Iterator[bytes]:
-        """Every chunk but the last has `size` bytes, however a pipe delivers them."""
         if self._spool:
             yield from self._spool.chunks(size)
             return
         try:
-            with open(0 if self.path == "-" else self.path, "rb", closefd=self.path != "-") as file:
+            if not isinstance(self._where, str):
+                yield from self._kept(_object_chunks(self._where, size))
+                return
+            with io.FileIO(self._where if self._where != "-" else 0, closefd=self._where != "-") as file:
                 if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                    yield from self._stream(file, size)
+                    yield from self._kept(_live_chunks(file, size) if self._live else _stream_chunks(file, size))
                 elif self._length is None:
                     yield from self._file(file, size)
                 else:
                     yield from self._file_again(file, size, self._length)
         except OSError as error:
-            raise RegressError(f"cannot read{'' if self.name else ' standard input'}: {error.strerror}") from None
+            raise RegressError(
+                f"cannot read{' standard input' * (self._where == '-')}: {error.strerror or error}"
+            ) from None
 
-    def _stream(self, file: IO[bytes], size: int) -> Iterator[bytes]:
-        last = b""
-        os.set_blocking(file.fileno(), True)  # or a pause would look like the end
-        while len(last) in (0, size) and (last := file.read(size)):  # a keyboard ends its input only once
-            if len(last) == size:
-                _widen_pipe(file)
-            if self._twice:
-                self._spool = self._spool or Spool()
-                self._spool.add(last)
-            yield last
+    def _kept(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        self._spool = Spool() if self._twice else None
+        for chunk in chunks:
+            if self._spool:
+                self._spool.add(chunk)
+            yield chunk
 
-    def _file(self, file: IO[bytes], size: int) -> Iterator[bytes]:
+    def _file(self, file: io.FileIO, size: int) -> Iterator[bytes]:
         self._start, expected, last = file.tell(), os.fstat(file.fileno()).st_size, b"\n"
+        self._length = 0
         while chunk := file.read(size):
             last = chunk
+            self._length += len(chunk)
             yield chunk
-        self._length = file.tell() - self._start
         final = os.fstat(file.fileno()).st_size
         if final < expected or 0 < final < file.tell():
             raise RegressError("the file was cut short while it was being read")
         if final > expected and not last.endswith((b"\n", b"\r")):
             raise RegressError("the file is still being written, and its last line is unfinished")
 
-    def _file_again(self, file: IO[bytes], size: int, length: int) -> Iterator[bytes]:
+    def _file_again(self, file: io.FileIO, size: int, length: int) -> Iterator[bytes]:
         file.seek(self._start)
-        for done in range(0, length, size):  # rows added since were not fitted
-            wanted = min(size, length - done)
-            if len(chunk := file.read(wanted)) < wanted:
+        while length:  # rows added since were not fitted
+            if not (chunk := file.read(min(size, length))):
                 raise RegressError("the file was cut short while it was being read")
+            length -= len(chunk)
             yield chunk
 
 
-def _widen_pipe(file: IO[bytes]) -> None:
+def _object_chunks(file: IO[Any], size: int) -> Iterator[bytes]:
+    try:
+        while chunk := file.read(size):
+            yield encode(chunk) if isinstance(chunk, str) else chunk
+    except UnicodeError as error:
+        raise RegressError(f"cannot read: {error}; open the file in binary mode") from None
+
+
+def _is_ready(file: io.FileIO, seconds: float | None) -> bool:
+    import select
+
+    return os.name == "nt" or bool(select.select([file], [], [], seconds)[0])  # Windows can only wait on sockets
+
+
+def _read_some(file: io.FileIO, size: int) -> bytes:
+    """A descriptor may be non-blocking, and is not ours to change: its other holders would feel that."""
+    while (data := file.read(size)) is None:
+        _is_ready(file, None)
+    return data
+
+
+def _stream_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
+    """Every chunk but the last has `size` bytes, however a pipe delivers them."""
+    parts, length = list[bytes](), 0
+    while part := _read_some(file, size - length):
+        parts.append(part)
+        length += len(part)
+        if length == size:
+            _widen_pipe(file)
+            yield b"".join(parts)
+            parts, length = [], 0
+    if parts:
+        yield b"".join(parts)
+
+
+def _live_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
+    lines, deadline = 0, None
+    while True:
+        if deadline is not None and not _is_ready(file, max(0, deadline - time.monotonic())):
+            yield b""
+        if not (chunk := _read_some(file, size)):
+            return
+        yield chunk
+        if deadline is None and (lines := lines + max(chunk.count(b"\n"), chunk.count(b"\r"))) >= 3:
+            deadline = time.monotonic() + _PATIENCE
+            _widen_pipe(file)
+
+
+def _widen_pipe(file: io.FileIO) -> None:
     """Let the writer run a few blocks ahead of us. Only Linux can."""
     with contextlib.suppress(ImportError, AttributeError, OSError):
         import fcntl
 
         fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
+def within_lines(chunks: Iterator[bytes], first: int, last: int | None) -> Iterator[bytes]:
+    done, after_cr = 0, False  # how many lines have ended
+    for chunk in chunks:
+        if after_cr and chunk.startswith(b"\n"):  # the rest of the last line's ending
+            yield from [b"\n"] * (done >= first)
+            chunk = chunk[1:]
+        after_cr = chunk.endswith(b"\r") if chunk else after_cr
+        ends = chunk.count(b"\n") + (chunk.count(b"\r") - chunk.count(b"\r\n") if b"\r" in chunk else 0)
+        if done >= first - 1 and (last is None or done + ends < last):
+            yield chunk
+        elif done + ends >= first - 1:
+            lines = chunk.splitlines(keepends=True)[max(0, first - 1 - done) : last and last - done]
+            yield from [b"".join(lines)] * bool(lines)
+        done += ends
+        if last is not None and done >= last:
+            return

@@ -1,111 +1,126 @@
-"""A table in one or more sources: its layout, then its data in blocks of whole records."""
+"""A table in one or more sources of text: its layout, then its data in blocks of whole records."""
 
-from collections.abc import Iterator
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from regress.core import limits
-from regress.core.errors import RegressError, listed
-from regress.reader.detect import detect
-from regress.reader.layout import Hints, Layout, folded, is_rearranged
-from regress.reader.records import is_comment, lines_of, refuse_nul, too_long, whole_records
+from regress.core.batch import Dialect, Selection, T, Task
+from regress.core.errors import NoData, Origin, RegressError, quoted
+from regress.reader.conventions import Conventions, Sample, refuse_other_mark, settle
+from regress.reader.layout import Hints
+from regress.reader.layout.find import layout_of, refuse_other_columns
+from regress.reader.layout.grid import NUMBER, Row
+from regress.reader.layout.heading import Heading, find_heading
+from regress.reader.layout.separator import best_grid
+from regress.reader.opening import Opening, is_enough
+from regress.reader.records import too_long, whole_records
+from regress.reader.scan import FileStart, Scan
 from regress.reader.source import Source
 
 CHUNK_BYTES = 768 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
-_OPENING_LINES = 200_000
-_OPENING_BYTES = 32 << 10  # doubled until it holds these rows:
-_OPENING_ROWS = 8
-NOTHING = memoryview(b"")
-
-
-class Block(NamedTuple):
-    data: memoryview
-    source: str = ""
-    lines_before: int | None = None  # None where it goes on from the block before
 
 
 class Table:
-    def __init__(self, sources: list[Source], hints: Hints, chunk: int = CHUNK_BYTES) -> None:
-        self.size = sum(source.size() for source in sources)
+    def __init__(self, sources: list[Source], hints: Hints, cores: int = 1) -> None:
+        self.size = sum(status.st_size for source in sources if (status := source.status()))
+        self.name = sources[0].name
+        self.bytes_read = 0
+        self.hints = hints
         self._sources = sources
-        self._hints = hints
-        self.chunk = chunk  # a change holds from the next reading on
-        self.layout: Layout | None = None  # stays None if there is no data
-        self._unread: Iterator[Block | None] | None = self._read()
-        next(self._unread, None)
+        self._cores = cores
+        self._conventions: Conventions | None = None
+        self._named: tuple[Heading, Origin] | None = None  # the first heading that has a header
+        self._unread = openings = self._read_ahead()
+        separator = hints.separator or next((each.separator for each in openings if each.separator), None)
+        self._grid = grid = best_grid([each.lines for each in openings], hints._replace(separator=separator))
+        if not grid.body:
+            if len({row.text for rows in grid.files for row in rows}) > 2 or not openings[-1].is_whole:
+                error = RegressError("no numbers in the opening lines; if the separator is unusual, give it with -d")
+                raise error.within(openings[-1].origin)
+            raise NoData("no data to fit")
+        self._headings = [self._heading(each, rows) for each, rows in zip(openings, grid.files)]
+        self.samples = [*map(self._sample, openings, self._headings)]
+        self.layout = layout_of(grid, self._headings)
+        self.schema = self.layout.schema
 
-    def blocks(self) -> Iterator[Block]:
-        """Read the data. Only sources opened with `twice` can be read again."""
-        blocks, self._unread = self._unread or self._read(), None
-        return filter(None, blocks)
+    def header_place(self) -> str:
+        return self._named[1].place(self._named[0].header.line) if self._named and self._named[0].header else ""
 
-    def _read(self) -> Iterator[Block | None]:
-        """Yields None, once, as soon as the layout is known."""
-        layout, heading = None, list[str]()  # a header may come in a file of its own
+    def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> Scan[T]:
+        """Only sources that were opened with `twice` can be read again."""
+        rules = self.layout, selection, self._settled(selection)
+        return Scan(self._pieces(selection), self.size, rules, new_task, self._cores)
+
+    def _settled(self, selection: Selection) -> Conventions:
+        self._conventions = self._conventions or settle(self.samples, self.layout, selection, self.hints)
+        return self._conventions
+
+    def dialect(self, selection: Selection) -> Dialect:
+        found = self._settled(selection)
+        return Dialect(self.layout.separator, found.decimal if found.is_shown else None, found.day_first)
+
+    def _read_ahead(self) -> list[Opening]:
+        """As much as `cat` of the files would show: a small first file leaves room for the next."""
+        openings, rows, size = list[Opening](), 0, 0
         for source in self._sources:
-            chunks = source.chunks(self.chunk)
-            try:
-                opening, lines, lengths, is_all = _opening(chunks)
-                if layout:
-                    start = self._start_of_more(layout, lines)
-                elif layout := self._detect(heading, lines, is_all):
-                    self.layout, start = layout, max(0, layout.start - len(heading))
-                    yield None
-                elif is_all:
-                    heading = lines or heading
-                    continue
-                else:
-                    raise RegressError("no data in the opening lines")
-            except RegressError as error:
-                raise error.move(source.name, 0) from None
-            skipped = sum(lengths[:start])
-            yield Block(NOTHING, source.name, start)
-            rest = (opening[i : i + self.chunk] for i in range(skipped, len(opening), self.chunk))
-            for data in _cut(chain(rest, chunks), layout.separator):
-                yield Block(data, source.name)
+            openings.append(opening := Opening(source, CHUNK_BYTES, self.hints.lines))
+            rows, size = rows + opening.rows, size + opening.size
+            if not opening.is_whole or is_enough(rows, size):
+                break
+        return openings
 
-    def _detect(self, heading: list[str], lines: list[str], is_all: bool) -> Layout | None:
-        hints = self._hints._replace(whole=self._hints.whole and is_all and len(self._sources) == 1)
-        layout = detect(lines, hints)
-        return detect(heading + lines, hints) if layout and heading else layout
+    def _heading(self, opening: Opening, rows: list[Row]) -> Heading:
+        try:
+            heading = find_heading(self._grid, rows, opening.lines, opening.origin.lines_before)
+            if not heading.body and not opening.is_whole:
+                raise RegressError("no rows of the table in the opening lines; give their lines with --lines")
+            if self._named:
+                refuse_other_columns(heading, self._named[0], self._named[1].source)
+        except RegressError as error:
+            raise error.within(opening.origin) from None
+        self._named = self._named or ((heading, opening.origin) if heading.header else None)
+        return heading
 
-    def _start_of_more(self, first: Layout, lines: list[str]) -> int:
-        """The lines above the data in a later file, whose columns must be the first file's."""
-        layout = detect(lines, self._hints._replace(separator=first.separator))
-        if layout and layout.names and first.names and _differ(layout, first):
-            theirs, ours = listed(list(layout.names)), listed(list(first.names))
-            raise RegressError(f"its columns are {theirs}, but the first file's are {ours}")
-        return layout.start if layout else 0
+    def _sample(self, opening: Opening, heading: Heading) -> Sample:
+        return Sample(opening.origin, [row for row in heading.body if self._grid.fits(row)])
+
+    def _pieces(self, selection: Selection) -> Iterator[FileStart | memoryview]:
+        unread, self._unread, self.bytes_read = self._unread, [], 0
+        for count, source in enumerate(self._sources):
+            opening = unread[count] if count < len(unread) else Opening(source, CHUNK_BYTES, self.hints.lines)
+            if count < len(self._headings):
+                heading = self._headings[count]
+            else:
+                heading = self._heading(opening, self._grid.rows_of(opening.lines))
+                if (found := self._settled(selection)).is_shown and not self.hints.decimal:
+                    columns = [each.column for each in selection.inputs if not each.is_time]
+                    refuse_other_mark(self._sample(opening, heading), self.layout, columns, found.decimal)
+            origin = opening.origin
+            for row in heading.others if selection.strict and not heading.header else ():
+                if NUMBER in row.kinds:
+                    message = (
+                        f"{quoted(row.text)} is above the rows and has a number, so --strict refuses to leave it out"
+                    )
+                    raise RegressError(message, row.line).within(origin)
+            yield FileStart(
+                origin._replace(lines_before=origin.lines_before + heading.start), _places(heading.others, origin)
+            )
+            for data in _cut(opening.chunks(heading.start), self.layout.separator):
+                self.bytes_read += len(data)
+                yield data
 
 
-def _differ(layout: Layout, other: Layout) -> bool:
-    if is_comment(layout.header) or is_comment(other.header):  # it may be a remark that has the table's width by chance
-        return is_rearranged(layout.names, other.names)
-    return [*map(folded, layout.names)] != [*map(folded, other.names)]
-
-
-def _opening(chunks: Iterator[bytes]) -> tuple[bytes, list[str], list[int], bool]:
-    """The bytes read; the first whole lines, with data if any is within reach; their sizes; whether that is all."""
-    data, size = b"", _OPENING_BYTES
-    while True:
-        while len(data) <= size and (chunk := next(chunks, b"")):
-            data += chunk
-        raw = data[:size].splitlines(keepends=True)
-        lines = lines_of(data[:size])[:_OPENING_LINES]
-        if b"\0" in data[:size] or size > limits.LINE_BYTES:
-            for number, (line, text) in enumerate(zip(raw, lines), 1):
-                refuse_nul(number, text)
-                if len(line.rstrip(b"\r\n")) > limits.LINE_BYTES:
-                    raise too_long(number)
-        if len(data) > size and len(lines) == len(raw):
-            lines.pop()  # it is unfinished
-        filled = sum(bool(line) and not is_comment(line) for line in lines[-200:])
-        if len(data) <= size or filled >= _OPENING_ROWS or len(raw) > _OPENING_LINES or size > 2 * limits.LINE_BYTES:
-            return data, lines, list(map(len, raw)), len(lines) == len(raw) and len(data) <= size
-        size *= 2
+def _places(rows: list[Row], origin: Origin) -> str:
+    """As in `a.csv, lines 1-3, 5`."""
+    lines = [origin.lines_before + line for row in rows for line in range(row.line, row.last_line + 1)]
+    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0])]
+    runs = [lines] if len(runs) > 6 else runs
+    spans = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return spans and ", ".join(filter(None, [origin.source, f"line{'s' * (len(lines) > 1)} {spans}"]))
 
 
 def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[memoryview]:
+    """An empty chunk, which is a live source's pause, is passed on."""
     rest = b""
     for chunk in chunks:
         data = rest + chunk
@@ -114,7 +129,7 @@ def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[memoryview]:
             raise too_long(1)
         end = whole_records(data, separator)
         rest = data[end:]
-        if end:
+        if end or not chunk:
             yield memoryview(data)[:end]
     if rest:
         yield memoryview(rest)

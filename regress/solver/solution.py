@@ -1,100 +1,191 @@
 """The least-squares solution of one set of sums."""
 
-import math
+import enum
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
-from regress.solver import Dependent, Impossible, System
-from regress.solver.exact import Exact
-from regress.sums.triangle import Sums
+from regress.core.errors import Damaged
+from regress.solver import Dependent, System, exact
+from regress.sums.triangle import CONSTANT, Sums
 
-_EXACT_TERMS = 51  # fifty and an intercept
-_QUICKER_EXACT = 16  # above this, refining is the quicker way to the coefficients
+CERTAIN_TERMS = 51  # fifty and an intercept
+QUICK_SECONDS, PATIENT_SECONDS = 0.005, 3.0  # for exact elimination
 _HIDDEN = 10**24  # a term is explained to 1e-12 of its spread, in squares
 _NOISE = 10**31  # or to the last bit or two of a double, in squares
+_NEGLIGIBLE_BITS = 200  # of a term's raw sum of squares, where the sums themselves were rounded
 
 
-class Solution(NamedTuple):
-    sums: Sums
-    terms: list[int]  # places in the sums, in the order of elimination: the constant first, so others take the blame
-    system: System
-    solution: list[Fraction]  # in that order
+class Need(enum.Enum):
+    """What has to round correctly."""
 
-    @property
-    def intercept(self) -> bool:
-        return self.terms[0] == 0
-
-    @property
-    def coefficients(self) -> list[Fraction]:
-        """In the order of the output, with the intercept last."""
-        return self.solution[self.intercept :] + self.solution[: self.intercept]
-
-    def residual_squares(self) -> Fraction:
-        y = len(self.sums.scales) - 1
-        total = self.sums.value(y, y)
-        left = total - sum(value * self.sums.value(y, term) for value, term in zip(self.solution, self.terms))
-        if not isinstance(self.system, Exact) and abs(left) < total / 10**80:
-            return Fraction(0)
-        if left < 0:
-            raise Impossible
-        return left
-
-    def variance(self, point: Sequence[Fraction | int]) -> Fraction:
-        """Of the fitted value where the terms have these values, in the order of the output, for unit errors."""
-        point = [*point[len(point) - self.intercept :], *point[: len(point) - self.intercept]]
-        below = math.lcm(*(value.denominator for value in point))
-        vector = [x.numerator * (below // x.denominator) * self.sums.scales[term] for x, term in zip(point, self.terms)]
-        return self.system.quadratic(vector) * self.sums.unit / below**2
+    COEFFICIENTS = enum.auto()
+    STATISTICS = enum.auto()  # the residual sum of squares and the inverse's diagonal, too
+    COMBINATIONS = enum.auto()  # and fitted values, in which digits can cancel without limit
+    EXACT = enum.auto()  # whatever it costs
 
 
 class Suspects(NamedTuple):
-    """The terms to test for a dependence that rounding hides, as places in the sums."""
+    """The places to test for a dependence that rounding hides."""
 
     among: list[int]
     rounded: list[int]
     computed: list[int]  # those of the rounded ones that are known to be doubles
 
 
-def solve(sums: Sums, intercept: bool, suspects: Suspects | None = None, *, thorough: bool = True) -> Solution:
-    """Unless `thorough`, nothing but the coefficients need be exact."""
-    terms = list(range(not intercept, len(sums.scales) - 1))
-    exact = len(terms) <= (_EXACT_TERMS if thorough else _QUICKER_EXACT)
-    sums = sums if len(terms) <= _QUICKER_EXACT else sums.canonical()
-    system = _eliminate(sums, terms, exact)
-    if suspects and not system.is_tame:
-        among = [0] * intercept + suspects.among
-        _test(sums, among, system if among == terms else _eliminate(sums, among, exact), suspects)
-    right = [sums.at(len(sums.scales) - 1, term) for term in terms]
-    return Solution(sums, terms, system, system.solve(right, [sums.scales[term] for term in terms], sums.scales[-1]))
+class Problem(NamedTuple):
+    sums: Sums
+    places: list[int]  # of the terms; where some depend on others, the later take the blame
+    optional: frozenset[int] = frozenset()  # which are then dropped, rather than an error
+    diagonal: Sequence[int] = ()  # whose products with each other are all zero, so that they are best eliminated first
+    raw: Sums | None = None  # if the sums are rounded ones, those that they were made from
 
 
-def _eliminate(sums: Sums, terms: list[int], exact: bool) -> System:
-    lower = [[sums.at(i, j) for j in terms[: k + 1]] for k, i in enumerate(terms)]
+class Solution:
+    def __init__(self, problem: Problem, places: list[int], system: System, bits: int) -> None:
+        self.sums = sums = problem.sums
+        self.places = places  # those kept, in the order of elimination
+        self.system = system
+        self.is_exact = system.is_exact and not problem.raw
+        self._raw = problem.raw
+        self._right = [sums.at(sums.response, place) for place in places]
+        self._bits = bits
+        self.values = self._solve(bits)
+        self._unit_variances: dict[int, Fraction] = {}
+
+    def _solve(self, bits: int) -> dict[int, Fraction]:
+        units = [self.sums.scales[place] for place in self.places]
+        return dict(zip(self.places, self.system.solve(self._right, units, self.sums.scales[-1], bits)))
+
+    @cached_property
+    def residual_squares(self) -> Fraction:
+        """Where that or the part explained is a small difference, the coefficients are taken further until it shows."""
+        sums, y, values, bits = self.sums, self.sums.response, self.values, self._bits
+        total = sums.spread(y, centred=CONSTANT in values)
+        if not any(value for place, value in values.items() if place != CONSTANT):
+            return total
+        while True:
+            shares = [value * sums.value(y, place) for place, value in values.items()]
+            left = sums.value(y, y) - sum(shares)
+            if self._raw and left < self._raw.value(y, y) / 2**_NEGLIGIBLE_BITS:
+                return Fraction(0)
+            if self.system.is_exact or min(abs(left), abs(total - left)) * 2 ** (bits - self._bits + 40) > sum(
+                map(abs, shares)
+            ):
+                break
+            if self.system.equals(self._right, sums.at(y, y)):
+                return Fraction(0)
+            values = self._solve(bits := 2 * bits + 400)
+        if left < 0:
+            raise Damaged
+        return left
+
+    def _alone(self, place: int) -> list[int]:
+        return [int(other == place) for other in self.places]
+
+    def unit_variance(self, place: int) -> Fraction:
+        """Of its coefficient, for errors of variance 1."""
+        if place not in self._unit_variances:
+            self._unit_variances[place] = self.system.quadratic(self._alone(place)) * (
+                self.sums.unit * self.sums.scales[place] ** 2
+            )
+        return self._unit_variances[place]
+
+    def unit_covariances(self, place: int) -> dict[int, Fraction]:
+        scales, column = self.sums.scales, self.system.estimate(self._alone(place))
+        return {
+            other: value * (self.sums.unit * scales[place] * scales[other]) for other, value in zip(self.places, column)
+        }
+
+    def explained(self, place: int) -> dict[int, Fraction]:
+        """Of one term's sum of squares, by each of the others in turn."""
+        increments = self.system.increments([self.sums.at(place, other) for other in self.places])
+        return {
+            other: each / (self.sums.unit * self.sums.scales[place] ** 2)
+            for other, each in zip(self.places, increments)
+        }
+
+    def regressed(self, multiples: dict[int, int]) -> dict[int, Fraction]:
+        """The coefficients with a combination of some terms as the response."""
+        scales = self.sums.scales
+        right = [sum(each * self.sums.at(place, other) for other, each in multiples.items()) for place in self.places]
+        return dict(zip(self.places, self.system.solve(right, [scales[place] for place in self.places], 1)))
+
+
+def solve(problem: Problem, need: Need = Need.STATISTICS, suspects: Suspects | None = None) -> Solution:
+    sums, optional = problem.sums, problem.optional
+    places = [place for place in problem.places if place not in optional or sums.at(place, place)]
+    if len(places) > CERTAIN_TERMS or exact.seconds(sums.lower(places)) > QUICK_SECONDS:
+        problem = problem._replace(sums=(sums := sums.canonical()))
+    if problem.raw:
+        places = _independent(problem, places)
+    first = set(problem.diagonal)
     try:
-        if exact:
-            return Exact(lower)
+        system = _eliminate(sums, ordered := sorted(places, key=lambda place: place not in first), need)
+    except Dependent:
+        if not optional:
+            raise
+        places = _independent(problem, places)
+        system = _eliminate(sums, ordered := sorted(places, key=lambda place: place not in first), need)
+    if suspects and not system.is_tame:
+        among = [place for place in ordered if place == CONSTANT or place in optional or place in suspects.among]
+        _test(sums, among, system if among == ordered else _eliminate(sums, among, Need.COEFFICIENTS), suspects)
+    is_certain = need != Need.COEFFICIENTS and len(places) <= CERTAIN_TERMS
+    return Solution(problem, ordered, system, 480 if is_certain else 200)
+
+
+def _eliminate(sums: Sums, places: list[int], need: Need) -> System:
+    lower, is_few = sums.lower(places), len(places) <= CERTAIN_TERMS
+    patience = {Need.COMBINATIONS: PATIENT_SECONDS, Need.EXACT: float("inf")}.get(need, QUICK_SECONDS)
+    try:
+        if is_few and exact.seconds(lower) <= patience:
+            return exact.Exact(lower)
         from regress.solver.refined import Refined
 
-        return Refined(lower)
+        return Refined(lower, certain=is_few and need != Need.COEFFICIENTS)
     except Dependent as found:
-        raise Dependent(terms[found.term], [terms[j] for j in found.others]) from None
+        raise _placed(found, places) from None
 
 
-def _test(sums: Sums, terms: list[int], system: System, suspects: Suspects) -> None:
+def _placed(found: Dependent, places: list[int]) -> Dependent:
+    return Dependent(places[found.term], [places[j] for j in found.others])
+
+
+def _independent(problem: Problem, places: list[int]) -> list[int]:
+    from regress.solver import factors
+
+    sums, optional = problem.sums, {k for k, place in enumerate(places) if place in problem.optional}
+    try:
+        if not problem.raw:
+            kept = factors.independent(factors.Modular(), factors.residues(sums.lower(places)), optional)
+        else:
+            raw = [int(problem.raw.value(i, i) * sums.unit * sums.scales[i] ** 2) for i in places]
+            lower = factors.fixed(
+                sums.lower(places), [(each.bit_length() + 1) // 2 for each in raw], 3 * _NEGLIGIBLE_BITS
+            )
+            arithmetic = factors.FixedPoint(3 * _NEGLIGIBLE_BITS, 1 << 2 * _NEGLIGIBLE_BITS)
+            kept = factors.independent(arithmetic, lower, optional, 1 << 3 * _NEGLIGIBLE_BITS - 60)
+    except Dependent as found:
+        raise _placed(found, places) from None
+    return [places[k] for k in kept]
+
+
+def _test(sums: Sums, places: list[int], system: System, suspects: Suspects) -> None:
     """What the other terms leave unexplained of one is the reciprocal of its entry on the inverse's diagonal."""
 
-    def spread(term: int) -> Fraction:
-        return sums.spread(term, term, centred=terms[0] == 0 and term != 0) * sums.unit * sums.scales[term] ** 2
+    def spread(place: int) -> Fraction:
+        return (
+            sums.spread(place, centred=CONSTANT in places and place != CONSTANT) * sums.unit * sums.scales[place] ** 2
+        )
 
-    for term in reversed(suspects.rounded):
-        alone = [int(other == term) for other in terms]
+    for place in reversed(suspects.rounded):
+        alone = [int(other == place) for other in places]
         inflation = system.quadratic(alone)
-        hidden = inflation * spread(term) > _HIDDEN
-        if hidden or (term in suspects.computed and inflation * sums.at(term, term) > _NOISE):
-            shares = system.solve(alone, [1] * len(terms), 1)
-            least = inflation**2 * (spread(term) if hidden else sums.at(term, term)) / 10**16
-            others = [
-                other for other, share in zip(terms, shares) if other != term and share**2 * spread(other) > least
-            ]
-            raise Dependent(term, others, nearly=True)
+        hidden = inflation * spread(place) > _HIDDEN
+        if hidden or (place in suspects.computed and inflation * sums.at(place, place) > _NOISE):
+            least = inflation**2 * (spread(place) if hidden else sums.at(place, place)) / 10**16
+            shares = zip(places, system.estimate(alone))
+            raise Dependent(
+                place, [i for i, share in shares if i != place and share**2 * spread(i) > least], nearly=True
+            )

@@ -3,12 +3,19 @@
 import math
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.solver.solution import Solution
-from regress.statistics import Value
+from regress.statistics import Value, log, loose, root
+from regress.statistics.covariance import Classical, Covariance
+from regress.sums.triangle import Sums
+from regress.terms.design import Design
 
-STATISTICS = ("n", "df", "r", "r2", "adj_r2", "sigma", "f", "f_p", "chi2")
+if TYPE_CHECKING:
+    from regress.sums.absorb import LevelVectors
+
+OF_THE_FIT = ("n", "df", "r", "r2", "adj_r2", "within_r2", "sigma", "rss", "aic", "bic", "f", "f_p", "chi2", "chi2_p")
+OF_EACH_TERM = ("se", "t", "p", "vif", "cov")
 
 
 class Estimate(NamedTuple):
@@ -20,111 +27,239 @@ class Estimate(NamedTuple):
     ci_high: Value = None
 
 
+class Variation(NamedTuple):
+    """A line of the analysis of variance."""
+
+    df: Value = None
+    sum_sq: Value = None
+    mean_sq: Value = None
+    f: Value = None
+    p: Value = None
+
+
+def names_of(statistic: str, design: Design) -> list[str]:
+    names = design.names[: len(design.slopes)] if statistic == "vif" else design.names
+    if statistic == "cov":
+        return [f"cov({name},{other})" for i, name in enumerate(names) for other in names[: i + 1]]
+    return [f"{statistic}({name})" for name in names] if statistic in OF_EACH_TERM else [statistic]
+
+
 class Inference:
-    """With `known` errors, the weights are exactly 1/variance and the residuals are not needed to scale them."""
+    """`raw` is the sums before any `effects` were taken out of them."""
 
-    def __init__(self, fit: Solution, known: bool = False) -> None:
-        self.fit = fit
-        self.known = known
-        self.n = fit.sums.n
-        self.df = self.n - len(fit.terms)
-        self._predictors = len(fit.terms) - fit.intercept
-        self._y = len(fit.sums.scales) - 1
+    def __init__(self, design: Design, raw: Sums, solution: Solution, effects: "LevelVectors | None" = None) -> None:
+        self.design = design
+        self.raw = raw
+        self.solution = solution
+        self.effects = effects
+        self.n = raw.n
+        self.rank = len(solution.places) + (effects.count if effects else 0)
+        self.df = self.n - self.rank
+        self.has_known_errors = bool(design.model.sigma)
+        self.log_weights = 0.0  # their sum, which only aic and bic need
+        self.slopes = [place for place in design.slopes if place in solution.values]
 
-    @cached_property
-    def chi2(self) -> Fraction:
-        return self.fit.residual_squares()
+    @property
+    def coefficients(self) -> list[Fraction | None]:
+        return [*map(self.solution.values.get, self.design.printed)]
+
+    def statistic(self, name: str) -> list[Value]:
+        """A value for each of `names_of`."""
+        values: list[Value] = getattr(self, name) if name in OF_EACH_TERM else [getattr(self, name)]
+        return values
+
+    @property
+    def rss(self) -> Fraction:
+        return self.solution.residual_squares
+
+    @property
+    def chi2(self) -> Fraction | None:
+        return self.rss if self.has_known_errors else None
+
+    @property
+    def chi2_p(self) -> Value:
+        return _tail(self.rss / self.df, self.df, None) if self.has_known_errors and self.df else None
 
     @cached_property
     def total(self) -> Fraction:
-        return self.fit.sums.spread(self._y, self._y, centred=self.fit.intercept)
+        return self.raw.spread(self.raw.response, centred=self.design.model.intercept)
+
+    def _within(self, place: int) -> Fraction:
+        """A term's sum of squares, less what the intercept or the absorbed effects explain."""
+        if not self.effects:
+            return self.raw.spread(place, centred=self.design.model.intercept)
+        explained = self.solution.explained(place) if self.design.effects else {}
+        left = self.solution.sums.value(place, place) - sum(
+            explained.get(i, 0) for span in self.design.effects for i in span.places
+        )
+        return left if self.solution.is_exact or left > self.raw.value(place, place) / 10**33 else Fraction(0)
+
+    @cached_property
+    def _explainable(self) -> Fraction:
+        return self._within(self.raw.response) if self.effects else self.total
 
     @property
     def is_constant(self) -> bool:
-        return bool(self._predictors) and not self.total
+        return bool(self.slopes) and not self.total
 
     @cached_property
     def r2(self) -> Fraction | None:
-        return 1 - self.chi2 / self.total if self.total else None
+        return 1 - self.rss / self.total if self.total else None
+
+    @property
+    def within_r2(self) -> Value:
+        return max(1 - self.rss / self._explainable, Fraction(0)) if self.effects and self._explainable else None
 
     @property
     def r(self) -> Value:
         if self.r2 is None:
-            return Fraction(1) if self._predictors else None
-        falls = self.fit.intercept and self._predictors == 1 and self.fit.coefficients[0] < 0
+            return Fraction(1) if self.slopes else None
+        falls = self.design.has_intercept and len(self.slopes) == 1 and self.solution.values[self.slopes[0]] < 0
         return -root(self.r2) if falls else root(max(self.r2, Fraction(0)))
 
     @property
-    def adj_r2(self) -> Value:
-        return 1 - (1 - self.r2) * (self.n - self.fit.intercept) / self.df if self.r2 is not None and self.df else None
+    def adj_r2(self) -> Fraction | None:
+        if self.r2 is None or not self.df:
+            return None
+        return 1 - (1 - self.r2) * (self.n - self.design.model.intercept) / self.df
 
     @property
     def sigma(self) -> Value:
-        return root(self.chi2 / self.df) if self.df else None
+        return root(self.rss / self.df) if self.df else None
 
-    @cached_property
-    def f(self) -> Fraction | float | None:
-        if not (self.df and self._predictors and self.total):
-            return None
-        return (
-            max(self.total - self.chi2, Fraction(0)) * self.df / (self.chi2 * self._predictors)
-            if self.chi2
-            else math.inf
-        )
+    def _criterion(self, penalty: float) -> Value:
+        """As R's AIC and BIC, which count σ as a parameter unless it is known."""
+        base = self.n * math.log(2 * math.pi) - self.log_weights + penalty * self.rank
+        if self.has_known_errors:
+            return loose(self.rss + Fraction(base))
+        return base + self.n * (1 + log(self.rss / self.n)) + penalty
 
     @property
-    def f_p(self) -> Value:
-        from regress.statistics.tails import f_tail
+    def aic(self) -> Value:
+        return self._criterion(2)
 
-        return f_tail(self.f, self._predictors, self.df) if isinstance(self.f, Fraction) else self.f and 0.0
+    @property
+    def bic(self) -> Value:
+        return self._criterion(math.log(self.n))
 
     @cached_property
     def error_variance(self) -> Fraction | None:
         """Of a response of weight 1."""
-        return Fraction(1) if self.known else self.chi2 / self.df if self.df else None
+        return Fraction(1) if self.has_known_errors else self.rss / self.df if self.df else None
 
     @cached_property
-    def _variances(self) -> list[Fraction] | None:
-        if (scale := self.error_variance) is None:
+    def covariance(self) -> Covariance | None:
+        """None where nothing is left to estimate it from."""
+        scale = self.error_variance
+        return None if scale is None else Classical(self.solution, scale, None if self.has_known_errors else self.df)
+
+    def under(self, covariance: Covariance | None) -> None:
+        """Take another kind of errors."""
+        for name in ("f", "_variances", "_roots", "_t_squares"):
+            vars(self).pop(name, None)
+        self.covariance = covariance
+
+    @cached_property
+    def f(self) -> Fraction | float | None:
+        if not (self.covariance and self.slopes and self._explainable):
             return None
-        places = range(len(self.fit.terms))
-        return [scale and scale * self.fit.variance([int(i == j) for i in places]) for j in places]
+        return self.covariance.wald(self.slopes, max(self._explainable - self.rss, Fraction(0)))
+
+    @property
+    def f_p(self) -> Value:
+        return _tail(self.f, len(self.slopes), self._t_df)
+
+    @property
+    def _t_df(self) -> int | None:
+        return self.covariance.df if self.covariance else None
+
+    def _shown(self, value: Fraction) -> Value:
+        return value if self.covariance and self.covariance.is_exact else loose(value)
+
+    @cached_property
+    def _variances(self) -> list[Fraction | None]:
+        kept = self.solution.values
+        return [self.covariance.variance(i) if self.covariance and i in kept else None for i in self.design.printed]
+
+    @cached_property
+    def _roots(self) -> list[Fraction | None]:
+        return [None if variance is None else root(variance) for variance in self._variances]
 
     @property
     def se(self) -> list[Value]:
-        return [*map(root, self._variances)] if self._variances else [None] * len(self.fit.terms)
+        return [None if each is None else self._shown(each) for each in self._roots]
 
-    def interval(self, centre: Fraction, variance: Fraction, level: Fraction) -> tuple[Value, Value]:
+    @cached_property
+    def _t_squares(self) -> list[Fraction | float | None]:
+        return [
+            None
+            if value is None or variance is None
+            else value**2 / variance
+            if variance
+            else math.inf
+            if value
+            else None
+            for value, variance in zip(self.coefficients, self._variances)
+        ]
+
+    @property
+    def t(self) -> list[Value]:
+        sizes = (self._shown(root(each)) if isinstance(each, Fraction) else each for each in self._t_squares)
+        return [-size if size and value and value < 0 else size for size, value in zip(sizes, self.coefficients)]
+
+    @property
+    def p(self) -> list[Value]:
+        return [_tail(square, 1, self._t_df) for square in self._t_squares]
+
+    @property
+    def vif(self) -> list[Value]:
+        kept = self.solution.values
+        return [self.solution.unit_variance(i) * self._within(i) if i in kept else None for i in self.design.slopes]
+
+    @property
+    def cov(self) -> list[Value]:
+        places, values = self.design.printed, list[Value]()
+        for k, place in enumerate(places):
+            column = self.covariance.column(place) if self.covariance and place in self.solution.values else {}
+            values += [self._shown(column[other]) if other in column else None for other in places[: k + 1]]
+        return values
+
+    def reach(self, level: Fraction) -> Fraction:
+        """Of an interval, in standard errors."""
         from regress.statistics.tails import t_quantile
 
-        reach = t_quantile(level, None if self.known else self.df) * root(variance)
-        return centre - reach, centre + reach
+        return t_quantile(level, self._t_df)
 
     def estimates(self, level: Fraction) -> list[Estimate]:
-        from regress.statistics.tails import f_tail
-
-        if self._variances is None:
-            return [Estimate(value) for value in self.fit.coefficients]
         estimates = []
-        for value, variance in zip(self.fit.coefficients, self._variances):
-            t: Value = None
-            p: Value = None
-            sign = -1 if value < 0 else 1
-            if variance:
-                t, p = sign * root(value**2 / variance), f_tail(value**2 / variance, 1, None if self.known else self.df)
-            elif value:
-                t, p = sign * math.inf, 0.0
-            estimates.append(Estimate(value, root(variance), t, p, *self.interval(value, variance, level)))
+        for value, error, *tests in zip(self.coefficients, self._roots, self.se, self.t, self.p):
+            reach = None if error is None else self.reach(level) * error
+            estimates.append(
+                Estimate(value, *tests, *(() if value is None or reach is None else (value - reach, value + reach)))
+            )
         return estimates
 
+    def anova(self) -> list[Variation]:
+        """Each term added in order, then the residuals."""
+        explained, lines, scale = self.solution.explained(self.raw.response), [], self.error_variance
+        for span in self.design.terms:
+            own = [explained[place] for place in span.places if place in explained]
+            mean = sum(own, Fraction(0)) / len(own) if own else None
+            f = None if mean is None or scale is None else mean / scale if scale else math.inf if mean else None
+            lines.append(Variation(len(own), sum(own), mean, f, _tail(f, len(own), self._t_df)))
+        return [*lines, Variation(self.df, self.rss, self.rss / self.df if self.df else None)]
 
-def root(square: Fraction) -> Fraction:
-    """The square root; or, if that is irrational, a fraction that every printed rounding treats the same way."""
-    bits = (square.numerator.bit_length() - square.denominator.bit_length()) // 2
-    tens = max(0, 104 - bits * 30103 // 100000)
-    # Every tie between doubles, or between numbers of up to 100 digits, is a multiple of 1/grid...
-    grid = 5**tens << max(tens, 57 - bits)
-    whole, rest = divmod(square.numerator * grid * grid, square.denominator)
-    floor = math.isqrt(whole)
-    # ...so the middle of the step that holds the root is on the same side of each.
-    return Fraction(2 * floor + (rest > 0 or floor * floor < whole), 2 * grid)
+    def is_near_a_tie(self) -> bool:
+        """Whether values that are good to 130 digits leave the rounding of any statistic in doubt."""
+        from regress.solver.refined import is_near_a_tie
+
+        names = ("r", "r2", "adj_r2", "within_r2", "sigma", "rss", "f", "se", "t", "vif")
+        values = (value for name in names for value in self.statistic(name) if isinstance(value, Fraction))
+        differences = (value for value in (self.adj_r2, self.within_r2) if value is not None)
+        return any(-1e-9 < value < 1e-9 for value in differences) or any(map(is_near_a_tie, values))
+
+
+def _tail(f: Fraction | float | None, above: int, df: int | None) -> float | None:
+    from regress.statistics.tails import f_tail
+
+    return None if f is None else 0.0 if f == math.inf else f_tail(Fraction(f), above, df)

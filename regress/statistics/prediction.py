@@ -1,14 +1,22 @@
-"""Fitted values, and intervals around them."""
+"""Fitted values for rows, with residuals, intervals and influence."""
 
+import math
+from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from regress.core.column import Column
-from regress.reader.rows import Input
-from regress.statistics import Value
+from regress.core.audit import Audit, Key, Remark
+from regress.core.batch import Batch, Indexes, Input, Rows
+from regress.core.errors import RegressError, quoted
+from regress.statistics import Value, loose, power_of_two
+from regress.statistics.forms import DesignRows, Form, Forms, residual_form, scatter
 from regress.statistics.inference import Inference
+from regress.terms.design import UNSEEN
 from regress.terms.expression import Evaluator
-from regress.terms.model import Model, inputs_of, value_of
+from regress.terms.model import Model, inputs_of
+
+Annotations = tuple[Indexes, list[Any]]  # some rows' lines, and for each added column a list or an array of values
 
 
 class Interval(NamedTuple):
@@ -16,59 +24,166 @@ class Interval(NamedTuple):
     level: Fraction
 
 
-class Points(NamedTuple):
-    """Rows to predict at. The response and the weights are there only where they are needed."""
+class Asked(NamedTuple):
+    residuals: bool = False
+    influence: bool = False
+    interval: Interval | None = None
+    digits: int | None = None
 
-    terms: list[Column]
-    response: Column | None
-    weights: Column | None
+    @property
+    def names(self) -> list[str]:
+        influence = ["leverage", "std_residual", "cook"] * self.influence
+        return ["fitted", *["residual"] * self.residuals, *["lower", "upper"] * bool(self.interval), *influence]
 
-    def take(self, rows: list[int]) -> "Points":
-        response, weights = (column and column.take(rows) for column in (self.response, self.weights))
-        return Points([term.take(rows) for term in self.terms], response, weights)
+    def inputs(self, model: Model) -> tuple[Input, ...]:
+        spread = (model.weights or model.sigma) if self.interval and self.interval.of_new_row else None
+        return model.inputs if self.residuals else inputs_of([*model.predictors, spread])
 
 
 class Predictor:
-    def __init__(self, model: Model, interval: Interval | None = None, *, residuals: bool = False) -> None:
-        self.model = model
-        self.interval = interval
-        self.residuals = residuals
-        self._weighted = bool(interval and interval.of_new_row)
-        spread = (model.weights or model.sigma) if self._weighted else None
-        self.inputs = model.inputs if residuals else inputs_of([*model.predictors, spread])
-        self.names = ["fitted", *["residual"] * residuals, *["lower", "upper"] * bool(interval)]
+    """For one fit."""
 
-    def points(self, vectors: list[Column], rows: int = 1) -> Points:
-        """`vectors` has one for each of `inputs`. A mean has no inputs, so `rows` says how many are meant."""
-        evaluator = Evaluator(dict(zip(self.inputs, vectors)) or {Input(0): Column([0] * rows)})
-        terms = [value_of(term, evaluator) for term in self.model.predictors]
-        return Points(
-            terms + [evaluator.any.filled(Fraction(1))] * self.model.intercept,
-            value_of(self.model.response, evaluator) if self.residuals else None,
-            self.model.weigh(evaluator) if self._weighted else None,
-        )
+    def __init__(self, fit: Inference, asked: Asked) -> None:
+        self.fit = fit
+        self._asked = asked
+        values, residual = fit.solution.values, residual_form(fit)
+        size = scatter(fit) or power_of_two(fit.total / fit.raw.value(0, 0))
+        fitted = Form(values, {place: -each for place, each in residual.of_mean.items()}, size)
+        self._forms = Forms(fit, [fitted, residual] if asked.residuals else [fitted])
 
-    def values(self, result: Inference, points: Points) -> list[Column]:
-        """The fitted values, and the residuals if they are wanted."""
-        shares = Column.of(
-            [(c.numerator, c.denominator * term.scale) for c, term in zip(result.fit.coefficients, points.terms)]
-        )
-        totals = [0] * len(points.terms[0].values)
-        for share, term in zip(shares.values, points.terms):
-            totals = [total + share * value for total, value in zip(totals, term.values)]
-        fitted = Column(totals, shares.scale)
-        return [fitted, points.response + -fitted] if points.response else [fitted]
+    def rows(self, batch: Batch[Any]) -> DesignRows:
+        return batch.apply(lambda own: DesignRows.of(self.fit, own, self._asked.residuals))
 
-    def bounds(self, result: Inference, points: Points, fitted: Column) -> list[tuple[Value, Value]]:
-        if not self.interval:
-            return []
-        scale, bounds = result.error_variance, list[tuple[Value, Value]]()
-        weights = points.weights or fitted.filled(Fraction(1))
-        for row, (centre, weight) in enumerate(zip(fitted.values, weights.values)):
-            if scale is None or not weight:
-                bounds.append((None, None))
-                continue
-            variance = result.fit.variance([Fraction(term.values[row], term.scale) for term in points.terms])
-            variance += Fraction(weights.scale, weight) if self.interval.of_new_row else 0
-            bounds.append(result.interval(Fraction(centre, fitted.scale), scale * variance, self.interval.level))
-        return bounds
+    def known(self, rows: DesignRows) -> Any:
+        """Which rows the fit determines, or None for all: not those with a new level or combination of levels."""
+        if not (arrays := [each for each in (*rows.places, rows.levels) if not isinstance(each, int | None)]):
+            return None
+        known = arrays[0] > UNSEEN // 2
+        for each in arrays[1:]:
+            known &= each > UNSEEN // 2
+        if self._undetermined and not self._asked.residuals and len(seen := known.nonzero()[0]):
+            known[seen] = [not each for each in self._undetermined.exact(rows.take(seen))[0][0]]
+        return None if known.all() else known
+
+    @cached_property
+    def _undetermined(self) -> Forms | None:
+        """In the fit's rows, a dropped column is a combination of the others. Arbitrary multiples test all at once."""
+        solution, design = self.fit.solution, self.fit.design
+        dropped = [i for span in (*design.effects, *design.terms) for i in span.places if i not in solution.values]
+        if not dropped:
+            return None
+        multiples = {place: pow(3, 50 + place, 2**61 - 1) for place in dropped}
+        form = {i: -each for i, each in solution.regressed(multiples).items()}
+        form |= {i: Fraction(each * solution.sums.scales[i]) for i, each in multiples.items()}
+        return Forms(self.fit, [Form(form, form, Fraction(0))])
+
+    def values(self, batch: Batch[Any], rows: DesignRows) -> list[Any]:
+        """A column for each of the names asked for."""
+        asked, model = self._asked, self.fit.design.model
+        columns = self._forms.values(rows, asked.digits)
+        needs_weights = asked.influence or (asked.interval and asked.interval.of_new_row)
+        weights = batch.apply(lambda own: model.weigh(Evaluator(own))) if needs_weights else None
+        if asked.interval:
+            columns += self._bounds(rows, columns[0], weights, asked.interval)
+        if asked.influence:
+            columns += self._influence.values(rows, self._forms.exact(rows, 1)[0], weights, asked.digits)
+        return columns
+
+    @cached_property
+    def _influence(self) -> Any:
+        from regress.statistics.influence import Influence
+
+        return Influence(self.fit)
+
+    @cached_property
+    def _spread(self) -> tuple[Forms, Fraction]:
+        """Forms whose squares add up to a fitted value's variance, in a unit that keeps them well within doubles."""
+        fit = self.fit
+        assert fit.covariance and fit.error_variance is not None
+        unit = power_of_two(fit.error_variance / fit.raw.value(0, 0)) or Fraction(1)
+        roots = [{place: each / unit for place, each in root.items()} for root in fit.covariance.roots()]
+        return Forms(fit, [Form(root, root, Fraction(1)) for root in roots]), unit
+
+    def _bounds(self, rows: DesignRows, fitted: Any, weights: Any, interval: Interval) -> list[Any]:
+        import numpy as np
+
+        fit = self.fit
+        if fit.error_variance is None:
+            return [[None] * len(fitted)] * 2
+        forms, unit = self._spread
+        try:
+            with np.errstate(all="ignore"):
+                squares = sum(np.square(np.array(each, float)) for each in forms.values(rows))
+                noise = float(fit.error_variance / unit**2)
+                squares += noise / fit.effects.weights.take(rows.levels).floats() if fit.effects else 0
+                if interval.of_new_row:
+                    own = np.array(weights.floats()) if weights else 1
+                    squares += np.where(own > 0, noise, np.nan) / own
+        except OverflowError:
+            raise RegressError("an interval is too wide to work out") from None
+        widths, factor = np.sqrt(squares), fit.reach(interval.level) * unit
+        if isinstance(loose(factor), float) and (centres := np.asarray(fitted)).dtype == float:
+            return [centres - widths * float(factor), centres + widths * float(factor)]
+        reaches = [factor * Fraction(width) if math.isfinite(width) else None for width in widths.tolist()]
+        return [
+            [None if reach is None else Fraction(centre) + sign * reach for centre, reach in zip(fitted, reaches)]
+            for sign in (-1, 1)
+        ]
+
+
+class Predicting:
+    """Annotates rows from each group's fit. `moved` says which column of the fitted table each column read is."""
+
+    def __init__(
+        self,
+        fits: dict[Key, Inference],
+        keys: tuple[int, ...],
+        asked: Asked,
+        strict: bool,
+        moved: dict[int, int] | None,
+    ) -> None:
+        self._fits = fits
+        self._keys = keys
+        self._asked = asked
+        self._strict = strict
+        self._moved = moved
+        self._predictors: dict[Key, Predictor] = {}
+
+    def predictor(self, key: Key) -> Predictor | None:
+        if key in self._fits and key not in self._predictors:
+            if len(self._predictors) > 10_000:
+                self._predictors.clear()
+            self._predictors[key] = Predictor(self._fits[key], self._asked)
+        return self._predictors.get(key)
+
+    def annotate(self, rows: Rows) -> Iterator[Annotations]:
+        for batch in rows.batches:
+            if moved := self._moved:
+                vectors = {each._replace(column=moved[each.column]): vector for each, vector in batch.vectors.items()}
+                batch = Batch(batch.lines, vectors, {moved[column]: each for column, each in batch.labels.items()})
+            for key, _, part in batch.by_group(self._keys):
+                yield from self.annotate_group(key, part, rows.audit)
+
+    def annotate_group(self, key: Key, batch: Batch[Any], audit: Audit) -> Iterator[Annotations]:
+        if not (predictor := self.predictor(key)):
+            return self._pass_over("unfitted", batch, audit)
+        rows = predictor.rows(batch)
+        if (known := predictor.known(rows)) is not None:
+            self._pass_over("unseen", batch.take((~known).nonzero()[0]), audit)
+            batch, rows = batch.take(known.nonzero()[0]), rows.take(known.nonzero()[0])
+        if len(batch.lines):
+            yield batch.lines, predictor.values(batch, rows)
+
+    def _pass_over(self, reason: str, batch: Batch[Any], audit: Audit) -> None:
+        audit.left_out += map(int, batch.lines)
+        if reason == "unseen" or not self._asked.residuals:
+            [texts] = batch.take([0]).keys(
+                [column for column in batch.labels if reason == "unseen" and column not in self._keys]
+            )
+            remark = Remark(len(batch.lines), int(batch.lines[0]), ", ".join(map(quoted, texts)))
+            audit.remark(reason, remark, strict=self._strict and not self._asked.residuals)
+
+
+def plain(column: Any) -> list[Value]:
+    """A column of annotations as a list, with None for NaN."""
+    return column if isinstance(column, list) else [each if each == each else None for each in column.tolist()]

@@ -1,43 +1,45 @@
 """Whether coefficients, once rounded for printing, still give the fitted values. A cubic in Unix time's do not."""
 
+import decimal
 import math
 from fractions import Fraction
 
 from regress.core.column import Column
+from regress.statistics import log
 from regress.statistics.inference import Inference
-from regress.writer.style import Style
 
 
-def reproduces(result: Inference, style: Style) -> bool:
+def margin(terms: int, digits: int | None) -> float:
+    """No term can move by more than its size in its last digit. So all is well if, in squares, the largest term is
+    within this factor of the response's spread."""
+    return 10.0 ** (2 * ((digits or 16) - 1 - _digits_kept(digits))) / terms**2
+
+
+def _digits_kept(digits: int | None) -> int:
+    return min(6, max(0, (digits or 16) - 3))
+
+
+def reproduces(fit: Inference, digits: int | None) -> bool:
     """The drift must be within a hundredth of the scatter, or within what so many digits can give of the spread."""
-    if not result.total:
+    if not (fit.total and fit.solution.values):
         return True
-    fit, sums, digits = result.fit, result.fit.sums, style.digits or 16
-    kept = min(6, max(0, digits - 3))
-    # No term can drift by more than its size in its last digit, and that nearly always settles the matter.
-    largest = max(
-        2 * (_log(value) - math.log10(sums.scales[term])) + math.log10(sums.at(term, term)) - math.log10(sums.unit)
-        for value, term in zip(fit.solution, fit.terms)
-    )
-    if largest + 2 * (math.log10(len(fit.terms)) + 1 - digits) < _log(result.total) - 2 * kept:
+    sums, values = fit.solution.sums, fit.solution.values
+    largest = max(2 * (log(value) - math.log(sums.scales[i])) + math.log(sums.at(i, i)) for i, value in values.items())
+    if largest - math.log(sums.unit) < log(fit.total) + math.log(margin(len(values), digits)):
         return True
     errors = Column.of(
-        [
-            ((style.as_read(value) - value) / sums.scales[term]).as_integer_ratio()
-            for value, term in zip(fit.solution, fit.terms)
-        ]
+        [((_as_read(value, digits) - value) / sums.scales[i]).as_integer_ratio() for i, value in values.items()]
     )
-    pairs = list(zip(errors.values, fit.terms))
+    pairs = list(zip(errors.values, values))
     drift = Fraction(sum(a * sum(b * sums.at(i, j) for b, j in pairs) for a, i in pairs), errors.scale**2 * sums.unit)
-    return drift <= result.total / 100**kept or drift <= result.chi2 / 100**2
+    return drift <= fit.total / 100 ** _digits_kept(digits) or drift <= fit.rss / 100**2
 
 
-def readable(result: Inference, digits: int) -> Style:
-    """A style of at least these digits, and of enough to reproduce the fit."""
-    while digits < 100 and not reproduces(result, Style(digits=digits)):
-        digits += 1
-    return Style(digits=digits)
+def enough_digits(fit: Inference, least: int) -> int:
+    return next((digits for digits in range(least, 100) if reproduces(fit, digits)), 100)
 
 
-def _log(value: Fraction) -> float:
-    return math.log10(abs(value.numerator)) - math.log10(value.denominator) if value else -math.inf
+def _as_read(value: Fraction, digits: int | None) -> Fraction:
+    if digits is None and 1e-300 < abs(value) < 1e300:
+        return Fraction(repr(float(value)))
+    return Fraction(decimal.Context(digits or 17).divide(value.numerator, value.denominator))

@@ -1,43 +1,90 @@
-"""Tails and quantiles of F and t, which is the root of F with one degree of freedom above. `df=None` is the normal."""
+"""Tails and quantiles of F and t, which is the root of F with one degree of freedom above. `df=None` is infinity.
+
+They are continued fractions in doubles, good to 10 digits. The tests hold them to mpmath, which takes 30 times as long.
+"""
 
 import functools
 import math
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
-import mpmath
-
-_mp = mpmath.mp.clone()
-_mp.dps = 35
+from regress.statistics import log
 
 
 def f_tail(f: Fraction, above: int, df: int | None) -> float:
-    return float(_tail(_mp.mpf(f.numerator) / f.denominator, above, df))
+    return _sides(f, above, df)[1]
 
 
-def _tail(f: Any, above: int, df: int | None) -> Any:
+def _sides(f: Fraction, above: int, df: int | None) -> tuple[float, float, float]:
+    """The chances of less and of more, the smaller to its own last digits; and the slope of either against log f."""
     if not f:
-        return _mp.one
+        return 0.0, 1.0, 0.0
     if df is None:
-        return _mp.erfc(_mp.sqrt(f / 2)) if f < 1e4 else _mp.zero
-    a, b, x, rest = _mp.mpf(df) / 2, _mp.mpf(above) / 2, df / (df + above * f), above * f / (df + above * f)
-    # betainc fails to converge far out in either tail, where its leading factor shows that a double cannot tell.
-    leading = a * _mp.log(x) + b * _mp.log(rest) - (math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b))
-    if leading < -800:
-        return _mp.mpf(f < 1)
-    return 1 - _mp.betainc(b, a, 0, rest, regularized=True) if f < 1 else _mp.betainc(a, b, 0, x, regularized=True)
+        return _gamma_sides(above / 2, float(min(f, Fraction(10**99))) * above / 2)
+    ours, theirs = above * f.numerator, df * f.denominator
+    a, b, x, y = df / 2, above / 2, theirs / (ours + theirs), ours / (ours + theirs)
+    log_x = math.log1p(-y) if y < 0.5 else log(Fraction(theirs, ours + theirs)) if x < 1e-300 else math.log(x)
+    log_y = math.log1p(-x) if x < 0.5 else math.log(max(y, 1e-300))
+    small, large = sorted((a, b))
+    log_ratio = (
+        (large - 0.5) * math.log1p(small / large)
+        + small * math.log(a + b)
+        - small
+        + _stirling(a + b)
+        - _stirling(large)
+    )
+    slope = math.exp(a * log_x + b * log_y + log_ratio - math.lgamma(small))
+    if a * y >= b * x:
+        return 1 - (more := slope / _beta_fraction(a, b, x, y)), more, slope
+    return (less := slope / _beta_fraction(b, a, y, x)), 1 - less, slope
+
+
+def _stirling(z: float) -> float:
+    """What Stirling's formula leaves of log Γ(z). Differences of log Γ itself would lose digits for many rows."""
+    if z < 30:
+        return math.lgamma(z) - (z - 0.5) * math.log(z) + z - math.log(2 * math.pi) / 2
+    return (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * z * z)) / (z * z)) / (z * z)) / z
+
+
+def _continued(first: float, step: Callable[[int], tuple[float, float]]) -> float:
+    """first + a₁/(b₁ + a₂/(b₂ + ...)), by Lentz's method."""
+    value, upper, lower, change, m = first, first, 0.0, 0.0, 0
+    while abs(change - 1) > 1e-15:
+        above, below = step(m := m + 1)
+        upper, lower = below + above / upper, 1 / (below + above * lower)
+        value *= (change := upper * lower)
+    return value
+
+
+def _beta_fraction(a: float, b: float, x: float, y: float) -> float:
+    """The form of DiDonato and Morris (1992), which never takes x from 1."""
+
+    def step(m: int) -> tuple[float, float]:
+        odd = a + 2 * m - 1
+        above = (a + m - 1) * (a + b + m - 1) * m * (b - m) * x * x / odd**2
+        return above, m + m * (b - m) * x / odd + (a + m) * (a * y - b * x + 1 + m * (1 + y)) / (odd + 2)
+
+    return _continued(a * (a * y - b * x + 1) / (a + 1), step)
+
+
+def _gamma_sides(a: float, x: float) -> tuple[float, float, float]:
+    excess = (x - a) / a
+    log_ratio = math.log1p(excess) if excess > -0.5 else math.log(max(x / a, 1e-300))
+    slope = math.exp(a * (log_ratio - excess) - _stirling(a)) * math.sqrt(a / (2 * math.pi))
+    if x > a + 1:
+        return 1 - (more := slope / _continued(x - a + 1, lambda m: (m * (a - m), x - a + 1 + 2 * m))), more, slope
+    total, term, m = 0.0, 1 / a, 0
+    while term > total * 1e-17:
+        total, term = total + term, term * x / (a + (m := m + 1))
+    return slope * total, 1 - slope * total, slope
 
 
 @functools.cache
 def t_quantile(level: Fraction, df: int | None) -> Fraction:
     """How many standard errors to each side hold this share of the distribution."""
-    share = _mp.mpf(level.numerator) / level.denominator
-    t = _mp.sqrt(2) * _mp.erfinv(share)
-    if df is not None:
-        height = 2 / (_mp.sqrt(df) * _mp.beta(_mp.mpf(df) / 2, 0.5))
-        step = 1
-        while abs(step) > 1e-12:  # Newton's method on log tail against log t, which is concave, so it converges
-            tail = _tail(t * t, 1, df)
-            step = _mp.log(tail / (1 - share)) * tail / (t * height * (1 + t * t / df) ** (-_mp.mpf(df + 1) / 2))
-            t *= _mp.exp(step)
-    return Fraction(float(t))
+    t, step = 2.0, 1.0
+    while abs(step) > 1e-11:  # Newton's method on the smaller side's log against log t, which is concave
+        less, more, slope = _sides(Fraction(t) ** 2, 1, df)
+        step = (math.log(level / less) * less if level < 0.5 else math.log(more / (1 - level)) * more) / (2 * slope)
+        t *= math.exp(max(-2, min(step, 0.5)))
+    return Fraction(t)

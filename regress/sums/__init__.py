@@ -1,5 +1,6 @@
 """The normal equations.
 
-`gather` forms the exact `triangle` of sums from a table, with `tally` for a large one. `store` writes and reads it,
-and `merge` adds what was stored.
+`accumulate` forms the exact `triangle` of sums from batches, with `products` for large ones, and tables by `levels`
+for categories and `groups`; `totals` is the result, and `moving` the same for windows. `expand` lays the tables out as
+a triangle, and `absorb` eliminates a column of effects. `store` writes sums, `load` reads them and `merge` adds them.
 """

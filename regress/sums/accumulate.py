@@ -1,102 +1,211 @@
-"""From the blocks of a table to the sums of each group."""
+"""From batches of rows to sums."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations_with_replacement
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from regress.core.audit import Audit, Key
-from regress.core.cells import ROUNDED_DIGITS
-from regress.core.column import Column
-from regress.core.errors import RegressError
-from regress.reader.job import Job
-from regress.reader.rows import Batch, Selection, refuse_many_groups
-from regress.reader.scan import Scan
-from regress.sums.triangle import Sums
-from regress.terms.model import Model, on_rows
+from regress.core import limits
+from regress.core.audit import Key
+from regress.core.batch import Batch, Labels, Rows, Task
+from regress.core.errors import RegressError, listed
+from regress.sums.triangle import Pair, Sums, pairs
+from regress.terms.design import least_columns, refuse_many_columns
+from regress.terms.model import Model
 
 if TYPE_CHECKING:
-    from regress.core.limbs import Limbs
+    from regress.sums.groups import Groups
+    from regress.sums.levels import Tables, Tabulator
     from regress.sums.products import ProductSums
+
+Evaluate = Callable[[Batch[Any]], tuple[list[Any], Any]]  # gives the terms, and the weights or None
+GroupSums = tuple[Sums, "Tables"]
 
 _ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batch take
 
 
-class Totals(NamedTuple):
-    """All that a fit needs to know of the rows."""
+class Plan(NamedTuple):
+    """Which products to sum, for each combination of which columns' levels."""
 
-    model: Model
-    groups: dict[Key, Sums]
-    dropped: Counter[Key]  # with groups, the empty key counts the rows that belong to none
-    rounded: frozenset[int]  # the columns that look like doubles, printed in full
-    decimal: str | None  # None if nothing shows which mark the input has
+    terms: int
+    keys: tuple[int, ...]
+    tables: dict[tuple[int, ...], set[Pair]]  # less the keys
+    is_dense: bool = True  # whether every pair is summed over all of a group's rows, too
+    degree: float = 1
+
+    @staticmethod
+    def of(model: Model) -> "Plan":
+        """A product of two terms is a table, keyed by the levels of the categories that either holds."""
+        parts = {
+            (base, tuple(each.column for each in term.factors)) for base, term in zip(model.base_of, model.predictors)
+        }
+        parts |= {(0, ()), (len(model.bases) - 1, ()), *((0, (column,)) for column in model.absorbed)}
+        tables: dict[tuple[int, ...], set[Pair]] = {}
+        for (i, ours), (j, theirs) in combinations_with_replacement(
+            parts if model.categories or model.absorbed else (), 2
+        ):
+            if ours or theirs:
+                tables.setdefault(tuple(sorted({*ours, *theirs})), set()).add((max(i, j), min(i, j)))
+        for column in (
+            () if model.cluster is None else (model.cluster, *model.absorbed)
+        ):  # to count them, and see nesting
+            tables.setdefault(tuple(sorted({column, model.cluster or 0})), set()).add((0, 0))
+        degree = 1 + sum(term.node.degree for term in model.predictors if term.node.args)
+        return Plan(len(model.bases), model.keys, tables, True, degree)
+
+    def with_keys(self) -> dict[tuple[int, ...], set[Pair]]:
+        """The tables that are kept: one each for all the groups."""
+        own = {(): set(pairs(self.terms)) if self.is_dense else {(0, 0)}} if self.keys else {}
+        tables: dict[tuple[int, ...], set[Pair]] = {}
+        for columns, wanted in [*own.items(), *self.tables.items()]:
+            tables.setdefault(tuple(sorted({*columns, *self.keys})), set()).update(wanted)
+        return tables
 
 
-def add_groups(groups: dict[Key, Sums], more: Iterable[tuple[Key, Sums]]) -> None:
-    for key, sums in more:
-        groups[key] = groups[key] + sums if key in groups else sums
-    refuse_many_groups(len(groups))
+class Share(NamedTuple):
+    """What one process has summed."""
+
+    sums: Sums | None  # None with groups, whose sums are among the tables
+    tables: "Tables"
+    held: list[Batch[Any]]  # rows that would take more room as sums
 
 
-class Summing(Job[None]):
-    def __init__(self, model: Model, strict: bool) -> None:
-        super().__init__(model.layout, Selection(model.inputs, model.keys, strict))
-        self._model = model
-        self._groups: dict[Key, Sums] = {}
+class Summing(Task[None]):
+    def __init__(self, plan: Plan, evaluate: Evaluate, limited: Model | None = None, *, may_hold: bool = False) -> None:
+        self.cost = plan.terms**2 / 40 + plan.degree / 4 + 20 * bool(plan.keys or plan.tables)
+        self._plan = plan
+        self._evaluate = evaluate
+        self._limits = _Limits(limited) if limited and limited.labels else None
+        self._wanted = plan.with_keys()
+        self._sums: Sums | None = None
         self._products: ProductSums | None = None
-        self._degree = int(sum(term.node.degree for term in model.predictors if term.node.args)) + 1
+        self._tabulators: dict[tuple[int, ...], Tabulator] = {}
+        self._held: list[Batch[Any]] | None = [] if may_hold and plan.keys and plan.terms > 6 else None
 
-    def cost_of_a_row(self) -> float:
-        return super().cost_of_a_row() + len(self._model.predictors) ** 2 / 40 + self._degree / 4
+    def take(self, rows: Rows) -> None:
+        for batch in rows.batches:
+            if self._limits:
+                self._limits.check(batch)
+            if self._held is None:
+                self.add(batch)
+                continue
+            batch.apply(self._evaluate)  # for its errors, while their lines are known
+            self._held.append(batch)
+            groups = max(len(batch.labels[column].levels) for column in self._plan.keys)
+            if sum(len(each.lines) for each in self._held) > groups * self._plan.terms * self._plan.degree:
+                held, self._held = self._held, None
+                for each in held:
+                    self.add(each)
 
-    def take(self, data: memoryview, batches: Iterator[Batch[Column]], audit: Audit) -> None:
-        for batch in batches:
-            self.add(batch)
-
-    def add(self, batch: Batch[Column]) -> None:
-        terms, weights = on_rows(self._model.evaluate, batch)
-        if not self._model.keys:
-            return self._keep([(0, Sums.of(terms, weights))])
-        return self._keep(
-            (group, Sums.of([term.take(rows) for term in terms], weights and weights.take(rows)))
-            for group, rows in batch.members().items()
-        )
-
-    def take_limbs(self, batch: "Batch[Limbs]") -> Iterator[Batch[Column]]:
+    def add(self, batch: Batch[Any]) -> None:
+        step = max(1024, int(_ROWS_TIMES_DEGREE / self._plan.degree))
+        if batch.in_numpy and len(batch.lines) > step:
+            for start in range(0, len(batch.lines), step):
+                self.add(batch.take(slice(start, start + step)))
+            return
+        terms, weights = batch.apply(self._evaluate)
+        if self._wanted:
+            self._tabulate(batch.labels, terms, weights)
+        if self._plan.keys or not self._plan.is_dense:
+            return
+        if not hasattr(terms[0], "parts"):
+            return self._keep([Sums.of(terms, weights)])
         from regress.sums.products import ProductSums
 
         self._products = self._products or ProductSums()
-        step = max(1024, _ROWS_TIMES_DEGREE // self._degree)
-        for rows in (slice(start, start + step) for start in range(0, len(batch.lines), step)):
-            vectors = batch.vectors if len(batch.lines) <= step else [vector.take(rows) for vector in batch.vectors]
-            part = Batch(batch.lines[rows], batch.groups[rows], vectors)
-            try:
-                terms, weights = self._model.evaluate(part.vectors)
-            except RegressError:  # doubles too far apart for limbs, or a failure whose line must be found
-                yield from super().take_limbs(part)
-            else:
-                self._keep(self._products.add(terms, weights, part.groups if self._model.keys else None))
+        return self._keep(self._products.add(terms, weights))
 
-    def finish(self) -> dict[Key, Sums]:
+    def _keep(self, more: Iterable[Sums]) -> None:
+        for sums in more:
+            self._sums = self._sums + sums if self._sums else sums
+
+    def _tabulate(self, labels: dict[int, Labels], terms: list[Any], weights: Any) -> None:
+        import numpy as np
+
+        from regress.core.limbs import Limbs
+        from regress.sums.levels import Tabulator
+
+        products: dict[Pair, Any] = {(0, 0): weights}
+
+        def product(i: int, j: int) -> Any:
+            if (i, j) not in products:
+                products[i, j] = product(i, 0) * terms[j] if j else terms[i] * weights if weights else terms[i]
+            return products[i, j] if j == 0 or len(self._wanted) > 1 else products.pop((i, j))
+
+        counts = np.asarray(weights.signs()) != 0 if weights else None
+        for columns, wanted in self._wanted.items():
+            found = ((pair, product(*pair)) for pair in sorted(wanted) if weights or pair != (0, 0))
+            sums = {pair: Limbs.like(each) for pair, each in found}
+            self._tabulators.setdefault(columns, Tabulator()).add({i: labels[i] for i in columns}, counts, sums)
+
+    def finish(self) -> Share:
         if self._products:
             self._keep(self._products.drain())
-        return self._groups
-
-    def _keep(self, sums: Iterable[tuple[int, Sums]]) -> None:
-        add_groups(self._groups, ((self.rows.keys[group], each) for group, each in sums))
+        tables = {columns: self._tabulators.pop(columns).result() for columns in list(self._tabulators)}
+        return Share(self._sums, tables, self._held or [])
 
 
-def gather(scan: Scan[None], model: Model) -> Totals:
-    for _ in scan:
-        pass
-    return combine(model, scan.kept, scan.audit)
+class _Limits:
+    """Levels are counted in the rows that are used, so that a test may choose a few among many."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._met: dict[int, Any] = {}
+
+    def check(self, batch: Batch[Any]) -> None:
+        import numpy as np
+
+        for column, (codes, levels) in batch.labels.items():
+            met = self._met.get(column, np.zeros(0, bool))
+            self._met[column] = met = met if len(met) >= len(levels) else np.pad(met, (0, len(levels)))
+            met[np.asarray(codes)] = True
+        refuse_many_levels(self._model, {column: int(np.count_nonzero(met)) for column, met in self._met.items()})
 
 
-def combine(model: Model, shares: list[dict[Key, Sums]], audit: Audit) -> Totals:
-    groups, *others = shares
-    for more in others:
-        add_groups(groups, more.items())
-    empty = Sums.empty(len(model.predictors) + 2)
-    add_groups(groups, ((key, empty) for key in audit.dropped if key not in groups and (key or not model.keys)))
-    rounded = (each.column for each, most in zip(model.inputs, audit.digits) if most >= ROUNDED_DIGITS)
-    decimal = model.layout.decimal if model.layout.sure or any(audit.digits) else None
-    return Totals(model, groups, audit.dropped, frozenset(rounded), decimal)
+def refuse_many_levels(model: Model, counts: dict[int, int]) -> None:
+    refuse_many_groups(max((counts.get(column, 0) for column in model.keys), default=0))
+    columns = 0
+    for term in model.predictors if model.categories else ():
+        refuse_many_columns(columns := columns + least_columns(term, counts), term)
+    *others, largest = sorted(counts[column] for column in model.absorbed) or [0]
+    if largest > limits.EFFECTS or sum(others) > limits.TERMS:
+        names, most = listed([*map(model.schema.name, model.absorbed)]), f"{limits.EFFECTS:,}"
+        raise RegressError(
+            f"too many levels in {names}: one absorbed column may have {most}, and the others {limits.TERMS:,} in all"
+        )
+
+
+def refuse_many_groups(count: int) -> None:
+    if count > limits.GROUPS:
+        raise RegressError(f"more than the limit of {limits.GROUPS:,} groups")
+
+
+class Accumulated:
+    """The sums of all the rows, group by group."""
+
+    def __init__(self, plan: Plan, shares: list[Share], mark: str = ".") -> None:
+        self._plan = plan
+        self._sums: Sums | None = None
+        for share in shares:
+            self._sums = self._sums + share.sums if self._sums and share.sums else self._sums or share.sums
+        self.tables: Tables = {}
+        self.groups: Groups | None = None
+        if tables := [share.tables for share in shares if share.tables]:
+            from regress.sums import groups, levels
+
+            self.tables = levels.merged(tables)
+            self.groups = groups.Groups(self.tables, plan.keys, plan.terms, mark) if plan.keys else None
+            refuse_many_groups(len(self.groups or ()))
+
+    @property
+    def count(self) -> int:
+        """Of the groups."""
+        return len(self.groups) if self.groups else int(not self._plan.keys)
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(self.groups.whole.counts.any() if self.groups else self._sums and self._sums.n)
+
+    def items(self) -> Iterator[tuple[Key, GroupSums]]:
+        if self.groups:
+            return self.groups.items(self._plan.tables)
+        return iter([] if self._plan.keys else [((), (self._sums or Sums.empty(self._plan.terms), self.tables))])

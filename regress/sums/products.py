@@ -1,8 +1,7 @@
-"""Sums of products of limbs, kept in NumPy until the end."""
+"""Sums of products of limbs over all rows, by BLAS, kept in NumPy until the end."""
 
 import functools
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,25 +10,20 @@ from regress.core.limbs import BITS, Ints, Limbs
 from regress.sums.triangle import Sums
 
 _LOW_BITS = 32
-# A slot is carried once this much may have gone into it, and takes no more than this at once.
-_ROOM = (1 << 62) - (1 << _LOW_BITS)
+_ROOM = (1 << 62) - (1 << _LOW_BITS)  # a slot takes no more than this between carries
 _ENTRIES_AT_ONCE = 1 << 16
 
 
 class ProductSums:
-    """Slot `pair * places + k` holds, for each group, the products that count 2**(BITS * k) times in a pair's sum."""
+    """Slot `pair * places + k` holds the products that count 2**(BITS * k) times in a pair's sum."""
 
     def __init__(self) -> None:
         self._scales: list[int] = []  # of the terms, then of the weights
-        self._places = 0
-        self._clear(0)
-
-    def _clear(self, slots: int) -> None:
+        self._places = self._count = 0
         # A slot's value is high * 2**_LOW_BITS + low. The last slot takes the products that nothing needs.
-        self._low, self._high = np.zeros((2, slots + 1, 0), np.int64)
-        self._seen, self._counted, self._load = np.zeros((3, 0), np.int64)
+        self._low, self._high = np.zeros((2, 0), np.int64)
 
-    def add(self, terms: list[Limbs], weights: Limbs | None, groups: Sequence[int] | None) -> list[tuple[int, Sums]]:
+    def add(self, terms: list[Limbs], weights: Limbs | None) -> list[Sums]:
         """Add rows. Where they need finer scales or more places than those before, the sums so far are handed back."""
         scales = [term.scale for term in terms] + [weights.scale if weights else 1]
         scales = list(map(math.lcm, scales, self._scales or scales))
@@ -40,59 +34,27 @@ class ProductSums:
         shape = tuple(len(term.parts) for term in left), tuple(len(term.parts) for term in right)
         places, earlier = max(self._places, max(shape[0]) + max(shape[1]) - 1), []
         if (scales, places) != (self._scales, self._places):
-            earlier, self._scales, self._places = self.drain(), scales, places
-            self._clear(len(terms) * (len(terms) + 1) // 2 * places)
-        ids = None if groups is None else np.asarray(groups)
-        self._count(ids, terms[0].length, weights)
+            earlier, self._scales, self._places, self._count = self.drain(), scales, places, 0
+            self._low, self._high = np.zeros((2, len(terms) * (len(terms) + 1) // 2 * places + 1), np.int64)
         slots, length = _slots(*shape, places), terms[0].length
+        self._count += int(np.count_nonzero(weights.signs())) if weights else length
         product = max(1, max(term.bound for term in left) * max(term.bound for term in right))
         load = product * max(shape[1])  # the most that one row adds to a slot
         step = -(-length // -(-length * load // _ROOM))
         for rows in (slice(start, min(start + step, length)) for start in range(0, length, step)):
-            if ids is None:
-                np.add.at(self._low[:, 0], slots.ravel(), _gram(left, right, rows, product).ravel())
-            else:
-                self._scatter(_parts(left, rows), _parts(right, rows), slots, ids[rows])
-                np.add.at(self._load, ids[rows], load)
-            if ids is None or self._load[ids[rows]].max() >= _ROOM:
-                self._carry()
+            np.add.at(self._low, slots.ravel(), _gram(left, right, rows, product).ravel())
+            self._high += self._low >> _LOW_BITS
+            self._low &= (1 << _LOW_BITS) - 1
         return earlier
 
-    def _count(self, ids: Ints | None, length: int, weights: Limbs | None) -> None:
-        if (lacking := (1 if ids is None else int(ids.max()) + 1) - len(self._seen)) > 0:
-            more = (0, max(lacking, len(self._seen) // 2))
-            self._low, self._high = (np.pad(each, ((0, 0), more)) for each in (self._low, self._high))
-            self._seen, self._counted, self._load = np.pad([self._seen, self._counted, self._load], ((0, 0), more))
-        if ids is None:
-            self._seen += 1
-            self._counted += np.count_nonzero(weights.signs()) if weights else length
-        else:
-            self._seen[ids] = 1
-            np.add.at(self._counted, ids, weights.signs() if weights else 1)
-
-    def _scatter(self, left: list[Ints], right: list[Ints], slots: Ints, ids: Ints) -> None:
-        for a, row in zip(left, slots.tolist()):
-            for b, slot in zip(right, row):
-                if slot < len(self._low) - 1:
-                    np.add.at(self._low[slot], ids, a * b)
-
-    def _carry(self) -> None:
-        self._high += self._low >> _LOW_BITS
-        self._low &= (1 << _LOW_BITS) - 1
-        self._load[:] = 0
-
-    def drain(self) -> list[tuple[int, Sums]]:
-        """The sums of each group that has had rows."""
-        groups = np.flatnonzero(self._seen)
-        if not len(groups):
+    def drain(self) -> list[Sums]:
+        if not self._places:
             return []
         totals: Any = 0
         for place in reversed(range(self._places)):
-            low, high = (each[place : -1 : self._places, groups] for each in (self._low, self._high))
-            totals = (totals << BITS) + low.astype(object) + ((high.astype(object) << _LOW_BITS) if high.any() else 0)
-        unit, scales = self._scales[-1], tuple(self._scales[:-1])
-        rows = zip(groups.tolist(), self._counted[groups].tolist(), totals.T.tolist())
-        return [(group, Sums(n, unit, scales, row)) for group, n, row in rows]
+            low, high = (each[place : -1 : self._places].astype(object) for each in (self._low, self._high))
+            totals = (totals << BITS) + low + (high << _LOW_BITS)
+        return [Sums(self._count, self._scales[-1], tuple(self._scales[:-1]), totals.tolist())]
 
 
 @functools.lru_cache(4)

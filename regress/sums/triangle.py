@@ -1,24 +1,25 @@
 """The sums of products of every pair of terms, held exactly."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from operator import mul
 from typing import NamedTuple
 
 from regress.core.column import Column
 
+CONSTANT = 0  # its place; the predictors follow, and the response is last
+
+Pair = tuple[int, int]  # of places, the greater first
+
 
 class Sums(NamedTuple):
-    """The weighted sum of term i times term j is `at(i, j) / (unit * scales[i] * scales[j])`.
-
-    Term 0 is the constant 1, and the last is the response. `totals` is the lower triangle, row by row.
-    """
+    """The weighted sum of term i times term j is `at(i, j) / (unit * scales[i] * scales[j])`."""
 
     n: int
     unit: int
     scales: tuple[int, ...]
-    totals: list[int]
+    totals: list[int]  # the lower triangle, row by row
 
     @staticmethod
     def empty(terms: int) -> "Sums":
@@ -31,26 +32,41 @@ class Sums(NamedTuple):
         n = len(terms[0].values) - (weights.values.count(0) if weights else 0)
         return Sums(n, weights.scale if weights else 1, tuple(term.scale for term in terms), totals)
 
+    @property
+    def response(self) -> int:
+        return len(self.scales) - 1
+
     def at(self, i: int, j: int) -> int:
         return self.totals[i * (i + 1) // 2 + j if j <= i else j * (j + 1) // 2 + i]
 
     def value(self, i: int, j: int) -> Fraction:
         return Fraction(self.at(i, j), self.unit * self.scales[i] * self.scales[j])
 
-    def spread(self, i: int, j: int, *, centred: bool) -> Fraction:
-        """The sum of products, about the means if `centred`."""
+    def spread(self, i: int, *, centred: bool) -> Fraction:
+        """The sum of squares, about the mean if `centred`."""
         if not centred:
-            return self.value(i, j)
-        weight = self.totals[0]
-        about_means = self.at(i, j) * weight - self.at(i, 0) * self.at(j, 0)
-        return Fraction(about_means, weight * self.unit * self.scales[i] * self.scales[j])
+            return self.value(i, i)
+        weight = self.at(CONSTANT, CONSTANT)
+        return Fraction(self.at(i, i) * weight - self.at(i, CONSTANT) ** 2, weight * self.unit * self.scales[i] ** 2)
+
+    def lower(self, places: Sequence[int]) -> list[list[int]]:
+        """The triangle of these places alone, as rows."""
+        return [[self.at(i, j) for j in places[: k + 1]] for k, i in enumerate(places)]
+
+    def select(self, places: Sequence[int]) -> "Sums":
+        totals = [total for row in self.lower(places) for total in row]
+        return Sums(self.n, self.unit, tuple(self.scales[place] for place in places), totals)
 
     def __add__(self, other: "Sums") -> "Sums":  # type: ignore[override]
         unit, scales = math.lcm(self.unit, other.unit), tuple(map(math.lcm, self.scales, other.scales))
-        totals = [a + b for a, b in zip(self._over(unit, scales), other._over(unit, scales))]
+        totals = [a + b for a, b in zip(self.over(unit, scales), other.over(unit, scales))]
         return Sums(self.n + other.n, unit, scales, totals)
 
-    def _over(self, unit: int, scales: tuple[int, ...]) -> list[int]:
+    def __sub__(self, other: "Sums") -> "Sums":
+        return self + Sums(-other.n, other.unit, other.scales, [-total for total in other.totals])
+
+    def over(self, unit: int, scales: tuple[int, ...]) -> list[int]:
+        """The totals in multiples of this unit and these scales."""
         if (unit, scales) == (self.unit, self.scales):
             return self.totals
         common, factors = unit // self.unit, [new // old for new, old in zip(scales, self.scales)]
@@ -63,7 +79,7 @@ class Sums(NamedTuple):
         for i in range(1, len(self.scales)):
             own = self.unit * self.scales[i]
             row = [(self.at(i, j) * unit * scales[j], own * self.scales[j]) for j in range(i)]
-            scale = math.lcm(*{below // math.gcd(above, below) for above, below in row})
+            scale = math.lcm(*{below // math.gcd(above, below) for above, below in row if above})
             square = self.value(i, i) * unit
             scale *= (square * scale**2).denominator
             scales.append(scale)
@@ -71,5 +87,13 @@ class Sums(NamedTuple):
         return Sums(self.n, unit, tuple(scales), totals)
 
 
-def pairs(terms: int) -> Iterator[tuple[int, int]]:
+def pairs(terms: int) -> Iterator[Pair]:
     return ((i, j) for i in range(terms) for j in range(i + 1))
+
+
+def scales_for(denominators: dict[Pair, int], terms: int) -> tuple[int, tuple[int, ...]]:
+    """A unit and scales in which sums over these denominators are whole, and no finer than those need."""
+    unit, scales = denominators.get((0, 0), 1), [1] * terms
+    for (i, j), below in sorted(denominators.items()):
+        scales[i] *= below // math.gcd(below, unit * scales[i] * scales[j])
+    return unit, tuple(scales)

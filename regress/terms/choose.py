@@ -1,13 +1,15 @@
-"""From the model options and a table's layout to a model."""
+"""From the model options and a table's columns to a model."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from regress.core import limits
 from regress.core.errors import RegressError, UsageError, listed, quoted
-from regress.reader.layout import Layout
-from regress.terms.expression import cell, power
-from regress.terms.model import Model, Term, inputs_of
+from regress.core.schema import ABSENT, CODES, DATES, EMPTY, MIXED, NUMBERS, TEXT, Schema
+from regress.terms.expression import power
+from regress.terms.model import Model, Term, column_of
+from regress.terms.named import column_term, terms_in
 
 
 class Request(NamedTuple):
@@ -18,30 +20,68 @@ class Request(NamedTuple):
     weights: str | None = None
     sigma: str | None = None
     keys: tuple[str, ...] = ()
+    absorbed: tuple[str, ...] = ()
+    cluster: str | None = None
+    where: tuple[str, ...] = ()
+    formula: str | None = None  # in place of the response, the predictors, the intercept and the absorbed columns
     strict: bool = False
 
 
-def choose(request: Request, layout: Layout) -> tuple[Model, list[str]]:
+def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
     """The model, and notes on the columns that it leaves out."""
-    keys = [term for text in request.keys for term in _terms(text, layout)]
-    if odd := [term.name for term in keys if term.node.op != "cell"]:
-        raise UsageError(f"-g takes columns, not an expression such as {quoted(odd[0])}")
-    weights, sigma = _one(request.weights, layout, "-w"), _one(request.sigma, layout, "--sigma")
+    keys, absorbed = _labels(request.keys, schema, "-g"), _labels(request.absorbed, schema, "--absorb")
+    clusters = _labels(filter(None, [request.cluster]), schema, "--cluster")
+    if len(clusters) > 1:
+        raise UsageError("--cluster takes one column")
+    weights, sigma = _one(request.weights, schema, "-w"), _one(request.sigma, schema, "--sigma")
     spread = weights or sigma
-    if spread and spread.node.op != "cell" and not (request.predictors and request.response):
+    if spread and spread.node.op != "cell" and not (request.formula or (request.predictors and request.response)):
         raise UsageError(f"with the expression {quoted(spread.name)} as weights or error bars, give both -x and -y")
-    predictors = [term for text in request.predictors for term in _terms(text, layout, as_predictors=True)]
-    taken = _columns([*keys, spread])
-    response = _one(request.response, layout, "-y") or _default_response(layout, taken, _columns([*predictors]))
-    notes: list[str] = []
-    if not predictors:
-        predictors, notes = _default_predictors(layout, taken | _columns([response]), request)
-    _refuse_many(len(predictors) * request.poly, UsageError)
-    predictors = [_raised(term, n) for term in predictors for n in range(request.poly, 0, -1)]
-    columns = tuple(min(term.node.inputs).column for term in keys)
-    return Model(
-        layout, predictors, response, intercept=request.intercept, weights=weights, sigma=sigma, keys=columns
-    ), notes
+    taken = {*keys, *absorbed, *clusters, *_columns([spread])}
+    notes, unused, intercept = list[str](), list[int](), request.intercept
+    if request.formula:
+        from regress.terms.formula import Formula
+
+        formula = Formula(request.formula, schema, taken)
+        response, predictors, intercept, unused = (
+            formula.response,
+            formula.predictors,
+            formula.intercept,
+            formula.unused,
+        )
+        absorbed = _labels(formula.absorbed, schema, "|")
+    else:
+        predictors = [term for text in request.predictors for term in terms_in(text, schema, as_predictors=True)]
+        response = _one(request.response, schema, "-y") or _default_response(schema, taken, _columns(predictors))
+        if not predictors:
+            predictors, unused = _default_predictors(schema, taken | _columns([response]))
+            notes = [] if predictors else _mean(schema, unused, intercept)
+    if unused and predictors:
+        notes.append(_left_out(schema, unused, request.strict))
+    if absorbed and not (intercept and predictors):
+        raise UsageError("absorbed effects hold the intercept, and need a predictor beside them")
+    _refuse_many(sum(1 if term.pieces else request.poly for term in predictors), UsageError)
+    test = None
+    if request.where:
+        from regress.terms.where import Where
+
+        test = Where(request.where, schema)
+    model = Model(
+        schema,
+        [_raised(term, n) for term in predictors for n in range(1 if term.pieces else request.poly, 0, -1)],
+        response,
+        intercept=intercept,
+        weights=weights,
+        sigma=sigma,
+        keys=keys,
+        absorbed=tuple(dict.fromkeys(absorbed)),
+        cluster=clusters[0] if clusters else None,
+        test=test,
+        vacant=tuple(column for column in unused if schema.kinds[column] in (EMPTY, ABSENT)),
+    )
+    if twice := set(keys) & {*model.categories, *model.absorbed, *clusters}:
+        raise UsageError(f"{schema.name(min(twice))} is the same throughout each group, so it can have no other part")
+    return model, notes
 
 
 def _refuse_many(terms: int, kind: type[RegressError]) -> None:
@@ -49,73 +89,66 @@ def _refuse_many(terms: int, kind: type[RegressError]) -> None:
         raise kind(f"{terms:,} terms are more than the limit of {limits.TERMS:,}; choose fewer with -x")
 
 
-def _columns(terms: list[Term | None]) -> set[int]:
-    return {each.column for each in inputs_of(terms)}
+def _columns(terms: Iterable[Term | None]) -> set[int]:
+    return {column_of(each) for term in terms if term for each in term.variables}
 
 
-def _column(column: int, layout: Layout) -> Term:
-    return Term(layout.name(column), cell(column))
+def _labels(texts: Iterable[str], schema: Schema, option: str) -> tuple[int, ...]:
+    terms = [term for text in texts for term in terms_in(text, schema)]
+    if odd := [term.name for term in terms if term.node.op != "cell"]:
+        raise UsageError(f"{option} takes columns, not an expression such as {quoted(odd[0])}")
+    return tuple(term.node.inputs[0].column for term in terms)
 
 
-def _one(text: str | None, layout: Layout, option: str) -> Term | None:
+def _one(text: str | None, schema: Schema, option: str) -> Term | None:
     if text is None:
         return None
-    if len(terms := _terms(text, layout)) != 1:
+    if len(terms := terms_in(text, schema)) != 1:
         raise UsageError(f"{option} takes one term, but {quoted(text)} is {len(terms)}")
     return terms[0]
 
 
-def _terms(text: str, layout: Layout, *, as_predictors: bool = False) -> list[Term]:
-    text = text.strip()
-    if text.isdecimal() and len(text) < 10 and 0 < int(text) <= layout.width:
-        return [_column(int(text) - 1, layout)]
-    if (column := layout.find(text)) is not None:
-        return [_column(column, layout)]
-    if match := re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", text):
-        first, last = int(match[1]), int(match[2] or match[1])
-        if not (0 < first <= layout.width and 0 < last <= layout.width):
-            raise UsageError(f"no column {text}; the table has columns 1 to {layout.width}")
-        step = 1 if first <= last else -1
-        return [_column(number - 1, layout) for number in range(first, last + step, step)]
-
-    from regress.terms.parse import outside_brackets, parse
-
-    if commas := outside_brackets(text, ","):
-        return [term for part in _parts(text, commas) for term in _terms(part, layout, as_predictors=as_predictors)]
-    node = parse(text, layout)
-    if as_predictors and (signs := outside_brackets(text, "+-")):
-        separate = ",".join(_parts(text, signs))
-        raise UsageError(f"for separate predictors write {quoted(separate)}, or for a single one {quoted(f'({text})')}")
-    return [_column(min(node.inputs).column, layout) if node.op == "cell" else Term(text, node)]
+def _kind(schema: Schema, column: int) -> str:
+    return (
+        "row labels" if column < schema.row_labels else TEXT if schema.kinds[column] == CODES else schema.kinds[column]
+    )
 
 
-def _parts(text: str, cuts: list[int]) -> list[str]:
-    return [text[start + 1 : end].strip() for start, end in zip([-1, *cuts], [*cuts, len(text)])]
-
-
-def _default_response(layout: Layout, taken: set[int], predictors: set[int]) -> Term:
-    column = next((i for i in reversed(range(layout.width)) if i not in taken), None)
+def _default_response(schema: Schema, taken: set[int], predictors: set[int]) -> Term:
+    column = next((i for i in reversed(range(schema.width)) if i not in taken and schema.kinds[i] != ABSENT), None)
     if column is None:
         raise UsageError("no column is left for the response; give it with -y")
     if column in predictors:
-        raise UsageError(f"-x uses {layout.describe(column)}, which would be the response; give the response with -y")
-    if why := dict(layout.unfit).get(column):
-        raise RegressError(f"{layout.describe(column)} is {why}, so it cannot be the response; choose one with -y")
-    return _column(column, layout)
+        raise UsageError(f"-x uses {schema.describe(column)}, which would be the response; give the response with -y")
+    if (kind := _kind(schema, column)) not in (NUMBERS, MIXED):
+        raise RegressError(f"{schema.describe(column)} is {kind}, so it cannot be the response; choose one with -y")
+    return column_term(column, schema)
 
 
-def _default_predictors(layout: Layout, taken: set[int], request: Request) -> tuple[list[Term], list[str]]:
-    unfit = {column: why for column, why in layout.unfit if column not in taken}
-    _refuse_many(layout.width - len(taken) - len(unfit), RegressError)
-    predictors = [_column(i, layout) for i in range(layout.width) if i not in taken and i not in unfit]
-    left_out = listed([f"{layout.describe(column)} as {why}" for column, why in unfit.items()])
-    if not predictors and layout.width == 1 and request.intercept:
-        return [], ["the table has one column, so this is its mean"]
-    if not predictors:
-        raise RegressError(f"no column is left as a predictor{left_out and ', after leaving out '}{left_out}")
-    if left_out and request.strict:
-        raise RegressError(f"--strict refuses to leave out {left_out}; choose the predictors with -x")
-    return predictors, [f"left out {left_out}"] if left_out else []
+def _default_predictors(schema: Schema, taken: set[int]) -> tuple[list[Term], list[int]]:
+    """And the other columns that nothing uses."""
+    free = [column for column in range(schema.width) if column not in taken]
+    unused = [column for column in free if _kind(schema, column) not in (NUMBERS, MIXED)]
+    _refuse_many(len(free) - len(unused), RegressError)
+    return [column_term(column, schema) for column in sorted({*free} - {*unused})], unused
+
+
+def _mean(schema: Schema, unused: list[int], intercept: bool) -> list[str]:
+    if schema.width == 1 and intercept:
+        return ["the table has one column, so this is its mean"]
+    raise RegressError(
+        "; ".join(["no column is left as a predictor", *[_left_out(schema, unused, False)] * bool(unused)])
+    )
+
+
+def _left_out(schema: Schema, columns: list[int], strict: bool) -> str:
+    which = listed([f"{schema.describe(column)} as {_kind(schema, column)}" for column in columns])
+    if strict:
+        raise RegressError(f"--strict refuses to leave out {which}; choose the predictors with -x")
+    ways = {TEXT: "{}", CODES: "factor({})", DATES: "days({})"}
+    usable = {schema.kinds[i]: schema.spelled(i) for i in reversed(columns) if i >= schema.row_labels}
+    examples = " or ".join(way.format(usable[kind]) for kind, way in ways.items() if kind in usable)
+    return f"left out {which}{examples and f'; to use such a column, list it in -x, as {examples}'}"
 
 
 def _raised(term: Term, exponent: int) -> Term:

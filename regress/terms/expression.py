@@ -4,15 +4,13 @@ import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from regress.core import limits
+from regress.core.batch import Batch, Input
 from regress.core.column import Column
-from regress.core.errors import UsageError
-from regress.core.vector import Vector
-from regress.reader.rows import Input
-
-V = TypeVar("V", bound=Vector)
+from regress.core.errors import RegressError, UsageError
+from regress.core.vector import V
 
 FUNCTIONS = ("log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan")
 _IN_DOUBLES: dict[str, Callable[..., float]] = {
@@ -30,7 +28,7 @@ class Node(NamedTuple):
     op: str
     args: tuple["Node", ...] = ()
     formula: str = ""  # the term in column numbers; equal formulas are equal terms
-    inputs: frozenset[Input] = frozenset()
+    inputs: tuple[Input, ...] = ()  # in the order in which they appear
     value: Fraction | int = 0  # of a constant, or the exponent of a whole power
     degree: float = 1
     depth: int = 0
@@ -41,16 +39,24 @@ class Node(NamedTuple):
         return bool(self.inputs) and (self.op in _IN_DOUBLES or any(arg.is_rounded for arg in self.args))
 
 
-def cell(column: int, unit: str = "") -> Node:
+def cell(column: int, unit: str = "", form: str = "") -> Node:
     """A column of numbers, or of times counted in `days` or `seconds`."""
     name = f"c{column + 1}"
-    return Node(unit or "cell", (), f"{unit}({name})" if unit else name, frozenset([Input(column, bool(unit))]))
+    argument = f"{name},{in_quotes(form)}" if form else name
+    return Node(unit or "cell", (), f"{unit}({argument})" if unit else name, (Input(column, bool(unit), form),))
+
+
+def in_quotes(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def literal(text: str, value: Fraction) -> Node:
     # A long constant makes the sums as long as a factor would, so it counts toward the degree.
     bits = value.numerator.bit_length() + value.denominator.bit_length()
     return Node("constant", (), text, value=value, degree=bits / _BITS_IN_A_CELL)
+
+
+ONE = literal("1", Fraction(1))
 
 
 def power(base: Node, exponent: Node | int) -> Node:
@@ -84,33 +90,45 @@ def _checked(op: str, args: tuple[Node, ...], formula: str, degree: float, expon
     depth = 1 + max(arg.depth for arg in args)
     if depth > limits.NESTING:
         raise UsageError(f"it is nested beyond the limit of {limits.NESTING} levels")
-    node = Node(op, args, formula, frozenset().union(*(arg.inputs for arg in args)), exponent, degree, depth)
+    node = Node(
+        op, args, formula, tuple(dict.fromkeys(each for arg in args for each in arg.inputs)), exponent, degree, depth
+    )
     if node.inputs:
         return node
     try:
-        folded = Evaluator({Input(0): Column([0])}).value(node)
+        folded = Evaluator(Batch[Column]([0], {}, {})).value(node)
     except (ArithmeticError, ValueError):
         raise UsageError(f"{formula} has no value") from None
     return literal(formula, Fraction(folded.values[0], folded.scale))._replace(depth=depth)
 
 
 class Evaluator(dict[str, V]):
-    """The values of terms on one batch of rows, each worked out once. Raises whatever `math` raises."""
+    """The values of terms on one batch of rows, each worked out once."""
 
-    def __init__(self, inputs: dict[Input, V]) -> None:
-        self._inputs = inputs
-        self.any = next(iter(inputs.values()))
+    def __init__(self, batch: Batch[V]) -> None:
+        self._inputs = batch.vectors
+        self._any: Any = next(iter(batch.vectors.values()), None) or Column([0] * len(batch.lines))
 
     def value(self, node: Node) -> V:
         if node.formula not in self:
             self[node.formula] = self._compute(node)
         return self[node.formula]
 
+    def checked(self, node: Node, name: str) -> V:
+        """As `value`, which raises whatever `math` raises."""
+        try:
+            return self.value(node)
+        except OverflowError:
+            raise RegressError(f"{name} is beyond the range of a double") from None
+        except (ZeroDivisionError, ValueError):
+            raise RegressError(f"{name} is undefined") from None
+
     def _compute(self, node: Node) -> V:
         if node.op == "constant":
-            return self.any.filled(Fraction(node.value))
+            constant: V = self._any.filled(Fraction(node.value))
+            return constant
         if not node.args:
-            vector = self._inputs[next(iter(node.inputs))]
+            vector = self._inputs[node.inputs[0]]
             return vector * vector.filled(Fraction(1, 86400)) if node.op == "days" else vector
         if node.op == "^":
             return self._power(node.args[0], int(node.value))

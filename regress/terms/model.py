@@ -1,28 +1,60 @@
 """The terms of a fit, and their values on a batch of rows."""
 
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from regress.core.column import Column
+from regress.core.batch import Batch, Input, Selection, Test
 from regress.core.errors import RegressError
-from regress.reader.layout import Layout
-from regress.reader.rows import Batch, Input
-from regress.terms.expression import Evaluator, Node, V, literal
+from regress.core.schema import Schema
+from regress.core.vector import V
+from regress.terms.expression import ONE, Evaluator, Node, in_quotes
 
-T = TypeVar("T")
+
+class Factor(NamedTuple):
+    """A column used as a category."""
+
+    column: int
+    name: str
+    baseline: str | None = None  # None is the first level
+
+    @property
+    def formula(self) -> str:
+        return f"factor(c{self.column + 1}{'' if self.baseline is None else ',' + in_quotes(self.baseline)})"
 
 
 class Term(NamedTuple):
+    """A number, or a category, or a product that holds categories."""
+
     name: str
-    node: Node
+    node: Node  # the numeric part, which is ONE if there is none
+    pieces: tuple["Term | Factor", ...] = ()  # of a term with categories, as they were written
+
+    @property
+    def factors(self) -> list[Factor]:
+        return [piece for piece in self.pieces if isinstance(piece, Factor)]
+
+    @property
+    def formula(self) -> str:
+        """In column numbers. Equal formulas are equal terms."""
+        return "*".join(piece.formula for piece in self.pieces) or self.node.formula
+
+    @property
+    def variables(self) -> list[Input | int]:
+        """What it reads, in the order written: inputs, and the columns of categories."""
+        if not self.pieces:
+            return list(self.node.inputs)
+        return [
+            each for piece in self.pieces for each in ([piece.column] if isinstance(piece, Factor) else piece.variables)
+        ]
 
 
 class Model:
+    """Sums are of its `bases`: the constant, each predictor's numeric part, and the response."""
+
     def __init__(
         self,
-        layout: Layout,
+        schema: Schema,
         predictors: list[Term],
         response: Term,
         *,
@@ -30,66 +62,75 @@ class Model:
         weights: Term | None = None,
         sigma: Term | None = None,
         keys: tuple[int, ...] = (),
+        absorbed: tuple[int, ...] = (),
+        cluster: int | None = None,
+        test: Test | None = None,
+        vacant: tuple[int, ...] = (),
     ) -> None:
-        self.layout = layout
+        self.schema = schema
         self.predictors = predictors
         self.response = response
-        self.intercept = intercept
+        self.intercept = intercept  # with absorbed effects there is one, but it is among them
         self.weights = weights
         self.sigma = sigma
         self.keys = keys
+        self.absorbed = absorbed
+        self.cluster = cluster
+        self.test = test
+        self.vacant = vacant
+        self.bases = [Term("1", ONE)]
+        self.base_of: list[int] = []  # for each predictor
+        places = {ONE.formula: 0}
+        for term in predictors:
+            if not term.pieces or term.node.formula not in places:
+                places[term.node.formula] = len(self.bases)
+                self.bases.append(term)
+            self.base_of.append(places[term.node.formula])
+        self.bases.append(response)
 
     @cached_property
-    def names(self) -> list[str]:
-        """Of the coefficients, in the order of the output."""
-        return [term.name for term in self.predictors] + ["intercept"] * self.intercept
+    def categories(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(factor.column for term in self.predictors for factor in term.factors))
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
         return inputs_of([*self.predictors, self.response, self.weights or self.sigma])
 
-    def evaluate(self, vectors: list[V]) -> tuple[list[V], V | None]:
-        """The constant 1, the predictors and the response; and the weights. `vectors` has one for each of `inputs`."""
-        evaluator = Evaluator(dict(zip(self.inputs, vectors)))
-        terms = [value_of(term, evaluator) for term in [*self.predictors, self.response]]
-        return [evaluator.any.filled(Fraction(1)), *terms], self.weigh(evaluator)
+    @cached_property
+    def labels(self) -> tuple[int, ...]:
+        clusters = [] if self.cluster is None else [self.cluster]
+        return tuple(dict.fromkeys([*self.keys, *self.categories, *self.absorbed, *clusters]))
+
+    @cached_property
+    def variables(self) -> list[Input | int]:
+        """What a prediction needs, less the group."""
+        return list(dict.fromkeys([*(each for term in self.predictors for each in term.variables), *self.absorbed]))
+
+    def selection(self, strict: bool = False) -> Selection:
+        return Selection(self.inputs, self.labels, self.keys, self.vacant, self.test, strict)
+
+    def evaluate(self, batch: Batch[V]) -> tuple[list[V], V | None]:
+        """The bases and the weights."""
+        evaluator = Evaluator(batch)
+        return [evaluator.checked(term.node, term.name) for term in self.bases], self.weigh(evaluator)
 
     def weigh(self, evaluator: Evaluator[V]) -> V | None:
         if self.weights:
-            weights = value_of(self.weights, evaluator)
+            weights = evaluator.checked(self.weights.node, self.weights.name)
             if weights.least_sign() < 0:
                 raise RegressError(f"the weight {self.weights.name} is negative")
             return weights
         if self.sigma:
-            if value_of(self.sigma, evaluator).least_sign() <= 0:
+            if evaluator.checked(self.sigma.node, self.sigma.name).least_sign() <= 0:
                 raise RegressError(f"the error bar {self.sigma.name} is not above 0")
             square = Node("^", (self.sigma.node,), "variance", value=2)
-            inverse = Node("/", (literal("1", Fraction(1)), square), "weight")
-            return value_of(Term(f"1/{self.sigma.name}^2", inverse), evaluator)
+            return evaluator.checked(Node("/", (ONE, square), "weight"), f"1/{self.sigma.name}^2")
         return None
 
 
-def inputs_of(terms: list[Term | None]) -> tuple[Input, ...]:
-    return tuple(sorted(frozenset[Input]().union(*(term.node.inputs for term in terms if term))))
+def inputs_of(terms: Iterable[Term | None]) -> tuple[Input, ...]:
+    return tuple(sorted({each for term in terms if term for each in term.node.inputs}))
 
 
-def value_of(term: Term, evaluator: Evaluator[V]) -> V:
-    try:
-        return evaluator.value(term.node)
-    except OverflowError:
-        raise RegressError(f"{term.name} is beyond the range of a double") from None
-    except (ZeroDivisionError, ValueError):
-        raise RegressError(f"{term.name} is undefined") from None
-
-
-def on_rows(evaluate: Callable[[list[Column]], T], batch: Batch[Column]) -> T:
-    """Evaluate a whole batch, or else name the first line on which that fails."""
-    try:
-        return evaluate(batch.vectors)
-    except RegressError:
-        for row, line in enumerate(batch.lines):
-            try:
-                evaluate([vector.take([row]) for vector in batch.vectors])
-            except RegressError as error:
-                raise RegressError(error.message, int(line)) from None
-        raise
+def column_of(variable: Input | int) -> int:
+    return variable if isinstance(variable, int) else variable.column

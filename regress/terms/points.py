@@ -1,88 +1,132 @@
-"""A model's inputs away from the table it was fitted to: in the points of `--at`, and in another table's columns."""
+"""A model's variables away from the table it was fitted to: in the points of `--at`, and in another table's columns."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from regress.core import cells, limits
+from regress.core import cells, dates, limits
+from regress.core.batch import Batch, Dialect, Input, Labels
 from regress.core.column import Column, Ratio
 from regress.core.errors import RegressError, UsageError, counted, listed, quoted
-from regress.reader.layout import Layout
-from regress.reader.rows import Input
-from regress.terms.model import Model
+from regress.core.schema import Schema
+from regress.core.text import composed
+from regress.terms.model import Model, column_of
+from regress.terms.parse import unquoted
 
 _BATCH = 4096
 
 
-class Place(NamedTuple):
-    """One point or a range of them, with a value for each input; `times` has those that were typed as times."""
+class Points(NamedTuple):
+    """One point or a range of them. `texts` has the times and the levels, as they were typed."""
 
-    first: list[Ratio]
-    times: list[str | None]
+    values: dict[Input, Ratio]
+    texts: dict[Input | int, str]
     step: Ratio = (0, 1)
     length: int = 1
 
-    def batches(self) -> Iterator[list[Column]]:
+    def batches(self) -> Iterator[Batch[Column]]:
+        labels = {column: Labels([1], ["", text]) for column, text in self.texts.items() if isinstance(column, int)}
         if self.length == 1:
-            yield [Column.of([value]) for value in self.first]
+            yield Batch([0], {each: Column.of([value]) for each, value in self.values.items()}, labels)
             return
-        both = Column.of([self.first[0], self.step])
+        [(only, start)] = self.values.items()
+        both = Column.of([start, self.step])
         first, step = both.values
-        for start in range(0, self.length, _BATCH):
-            yield [Column([first + i * step for i in range(start, min(start + _BATCH, self.length))], both.scale)]
+        for rows in (range(start, min(start + _BATCH, self.length)) for start in range(0, self.length, _BATCH)):
+            yield Batch([0] * len(rows), {only: Column([first + i * step for i in rows], both.scale)}, {})
 
 
-def place(text: str, inputs: tuple[Input, ...], layout: Layout) -> Place:
+def points(text: str, model: Model, dialect: Dialect) -> Points:
     try:
-        return _place(text, inputs, layout)
+        return _points(text, model, dict(dialect.day_first))
     except RegressError as error:
         raise UsageError(f"--at {quoted(text)}: {error.message}") from None
 
 
-def _place(text: str, inputs: tuple[Input, ...], layout: Layout) -> Place:
-    if len(inputs) == 1 and not inputs[0].is_time and ":" in text:
-        if text.count(":") != 2:
-            raise UsageError("a range is FIRST:LAST:STEP")
-        first, last, step = (Fraction(*_value(part, False)) for part in text.split(":"))
-        if not step or (last - first) / step < 0:
-            raise UsageError("the step does not lead from the first point to the last")
-        if (length := (last - first) // step + 1) > limits.POINTS:
-            raise UsageError(f"more than the limit of {limits.POINTS:,} points")
-        return Place([first.as_integer_ratio()], [None], step.as_integer_ratio(), length)
-    parts = [part.strip() for part in text.split(",")]
-    if len(parts) != len(inputs):
-        names = listed([layout.name(each.column) for each in inputs]) or "the model has no predictor"
-        raise UsageError(f"a point has {counted(len(inputs), 'value')} ({names}); repeat --at for more points")
-    times = [part if each.is_time else None for part, each in zip(parts, inputs)]
-    return Place([_value(part, each.is_time) for part, each in zip(parts, inputs)], times)
+def _points(text: str, model: Model, day_first: dict[int, bool]) -> Points:
+    given = _by_column(text, model)
+    values, texts = dict[Input, Ratio](), dict[Input | int, str]()
+    for each in model.variables:
+        part = given[column_of(each)]
+        if isinstance(each, int):
+            texts[each] = composed(part)
+        elif each.is_time:
+            if not (
+                time := (each.format and dates.by_format(part, each.format))
+                or dates.seconds(part, day_first.get(each.column))
+            ):
+                raise UsageError(f"{quoted(part)} is not a date or time such as 2024-01-31")
+            values[each], texts[each] = time, part
+        elif ":" in part and len(model.variables) == 1:
+            return _range(each, part)
+        else:
+            values[each] = _number(part)
+    return Points(values, texts)
 
 
-def _value(text: str, is_time: bool) -> Ratio:
-    if is_time and (time := cells.seconds(text)):
-        return time
-    if not is_time and (found := cells.number(text.strip())):
-        return found[0]
-    raise UsageError(f"{quoted(text)} is not {'an ISO 8601 date or time' if is_time else 'a number'}")
+def _by_column(text: str, model: Model) -> dict[int, str]:
+    schema, columns = model.schema, list(dict.fromkeys(map(column_of, model.variables)))
+    # A comma in quotes, or before the year of `Jan 31, 2024`, parts nothing.
+    pattern = r"""(?:^|,)((?:[A-Za-z]{3,9} \d\d?, (?=\d{4})|"[^"]*"|(?<![^,=])'[^']*'|[^,])*)"""
+    parts = [part.strip() for part in re.findall(pattern, text)]
+    known = {f"c{column + 1}": column for column in columns}
+    pairs = [(name.strip().strip("{}"), value.strip()) for name, _, value in (part.partition("=") for part in parts)]
+    named = [known.get(name) if schema.find(name) is None else schema.find(name) for name, _ in pairs]
+    names = listed([*map(schema.name, columns)]) or "the model has no predictor"
+    if any("=" in part and column is not None for part, column in zip(parts, named)):
+        if len(named) != len(columns) or set(named) != set(columns) or not all("=" in part for part in parts):
+            raise UsageError(f"by name, a point has one value for each of {names}")
+        parts = [pairs[named.index(column)][1] for column in columns]
+    if len(parts) != len(columns):
+        raise UsageError(f"a point has {counted(len(columns), 'value')} ({names}); repeat --at for more points")
+    return {column: unquoted(part) or part for column, part in zip(columns, parts)}
 
 
-def match_columns(columns: list[int], model: Model, other: Layout) -> dict[int, int]:
-    """Where each of these columns of the model's table is in another table."""
-    ours = model.layout
-    if ours.names and other.names:
-        found = {column: _by_name(column, ours, other) for column in columns}
+def _range(only: Input, text: str) -> Points:
+    if text.count(":") != 2:
+        raise UsageError("a range is FIRST:LAST:STEP")
+    first, last, step = (Fraction(*_number(part)) for part in text.split(":"))
+    if not step or (last - first) / step < 0:
+        raise UsageError("the step does not lead from the first point to the last")
+    if (length := (last - first) // step + 1) > limits.POINTS:
+        raise UsageError(f"more than the limit of {limits.POINTS:,} points")
+    return Points({only: first.as_integer_ratio()}, {}, step.as_integer_ratio(), length)
+
+
+def _number(text: str) -> Ratio:
+    if not (found := cells.number(text.strip())):
+        raise UsageError(f"{quoted(text)} is not a number")
+    return found.value
+
+
+def match_columns(needed: list[int], model: Model, other: Schema) -> dict[int, int]:
+    """Where each of these columns of the model's table is in another table. They come in the order of the terms."""
+    ours = model.schema
+    if any(ours.names) and other.names:
+        found = {column: _by_name(column, ours, other) for column in needed}
         if absent := [quoted(ours.name(column)) for column, there in found.items() if there is None]:
             raise RegressError(f"no column {listed(absent)}; it has {listed([name for name in other.names if name])}")
         return {column: there for column, there in found.items() if there is not None}
-    absent_columns = {each.column for each in model.response.node.inputs} - set(columns)
-    for present in (range(ours.width), [i for i in range(ours.width) if i not in absent_columns], sorted(columns)):
-        if other.width == len(present):
-            return {column: present.index(column) for column in columns}
-    widths = f"the fitted table has {ours.width} and the model needs {len(columns)}"
+    response = {each.column for each in model.response.node.inputs} - set(needed)
+    for present in (range(ours.width), sorted(needed), [i for i in range(ours.width) if i not in response]):
+        if other.width != len(present):
+            continue
+        terms = [
+            column for column in needed if column in map(column_of, model.variables) and column not in model.absorbed
+        ]
+        if len(present) == len(needed) and terms != sorted(terms):
+            orders = f"the fitted table's order ({', '.join(map(ours.name, present))}) or the model's"
+            remedy = "give both tables a header, or list the predictors in the table's order"
+            raise RegressError(f"its columns may be in {orders}; {remedy}")
+        return {column: present.index(column) for column in needed}
+    widths = f"the fitted table has {ours.width} and the model needs {len(needed)}"
     raise RegressError(f"{counted(other.width, 'column')}, where {widths}; give both tables a header")
 
 
-def _by_name(column: int, ours: Layout, other: Layout) -> int | None:
+def _by_name(column: int, ours: Schema, other: Schema) -> int | None:
     name = ours.names[column]
     if not name or ours.names.count(name) > 1:  # only its place can tell it
         return column if other.names[column : column + 1] == (name,) else None
-    return other.find(name)
+    aliases = (names[column] for names in ours.aliases)
+    return next((there for there in map(other.find, (name, *aliases)) if there is not None), None)

@@ -1,1 +1,1 @@
-"""Exact values to text. `style` is the only place that rounds; each other module lays out one kind of report."""
+"""A result to text or a picture. `report` chooses the module that lays it out, and `style` writes the numbers."""

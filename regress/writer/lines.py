@@ -1,52 +1,70 @@
-"""A line for each fit: its coefficients and statistics, or a JSON object."""
+"""Delimited lines: a fit's coefficients and statistics, its analysis of variance, or its answers at given points."""
 
-import math
-from fractions import Fraction
+from collections.abc import Iterator
 
-from regress.core.audit import Key
+from regress.core.column import Column
+from regress.core.text import encode
+from regress.result import Result
 from regress.statistics import Value
-from regress.statistics.inference import STATISTICS, Estimate, Inference
-from regress.terms.model import Model
+from regress.statistics.fits import GroupFit, Stack
+from regress.statistics.inference import Variation, names_of
 from regress.writer.style import Style
 
 
-def names_line(model: Model, statistics: tuple[str, ...], style: Style) -> str:
-    names = [*map(model.layout.name, model.keys), *model.names]
-    for name in statistics:
-        names += [f"se({term})" for term in model.names] if name == "se" else [name]
-    return style.line(names)
+def _names(result: Result, style: Style, names: list[str]) -> list[str]:
+    return [style.line([*map(result.model.schema.name, result.model.keys), *names])] * result.options.names
 
 
-def numbers_line(model: Model, key: Key, result: Inference | None, statistics: tuple[str, ...], style: Style) -> str:
-    if result is None:
+def coefficients(result: Result, style: Style) -> Iterator[str | bytes]:
+    statistics = result.options.stats
+    names = result.design.names + [name for statistic in statistics for name in names_of(statistic, result.design)]
+
+    def line(group: GroupFit) -> str:
+        values: list[Value] = [*group.fit.coefficients] if group.fit else [None] * len(names)
         return style.line(
-            key, [None] * (len(model.names) * (1 + statistics.count("se")) + sum(name != "se" for name in statistics))
+            group.key, values + [each for name in statistics if group.fit for each in group.fit.statistic(name)]
         )
-    values: list[Value] = [*result.fit.coefficients]
-    for name in statistics:
-        values += result.se if name == "se" else [getattr(result, name)]
-    return style.line(key, values)
+
+    yield from _names(result, style, names)
+    for each in result.fits.in_stacks():
+        if not isinstance(each, Stack):
+            yield line(each)
+            continue
+        fitted = each.coefficients[0] * 0  # NaN where there is no fit
+        counts = [fitted + each.counts - len(result.design.names) * (name == "df") for name in statistics]
+        keys = encode("\0".join(map(style.separator.join, zip(*map(style.labels, zip(*each.keys)))))).split(b"\0")
+        rows = [*map(encode(style.separator).join, zip(keys, style.rows(each.coefficients + counts)))]
+        for row, group in each.others.items():
+            rows[row] = encode(line(group)[:-1])
+        yield b"\n".join([*rows, b""])
 
 
-def json_line(
-    model: Model, key: Key, result: Inference | None, counts: tuple[int, int], level: Fraction, digits: int | None
-) -> str:
-    """`counts` is the rows used and the rows left out."""
-    import json
+def anova(result: Result, style: Style) -> Iterator[str]:
+    yield from _names(result, style, ["term", *Variation._fields])
+    for group in result.fits:
+        yield from (style.line([*group.key, name], line) for name, line in variations(result, group))
 
-    def pairs(fields: dict[str, Value]) -> str:
-        # Not json.dumps, which would round each number to a double.
-        texts = (
-            "null" if v is None or v in (math.inf, -math.inf) else Style(digits=digits).number(v)
-            for v in fields.values()
+
+def variations(result: Result, group: GroupFit) -> list[tuple[str, Variation]]:
+    names = [*(span.name for span in result.design.terms), "residuals"]
+    return list(zip(names, group.fit.anova() if group.fit else [Variation()] * len(names)))
+
+
+def answers(result: Result, style: Style) -> Iterator[str | bytes]:
+    from regress import rowwise
+
+    yield from _names(result, style, rowwise.answer_names(result))
+    for key, given, found in rowwise.answers(result):
+        cells = [
+            style.cells([style.in_full(value, each.scale) for value in each.values])
+            if isinstance(each, Column)
+            else style.labels(each)
+            for each in given
+        ]
+        label = [*map(style.label, key)]
+        yield b"".join(
+            [
+                encode(style.separator.join([*label, *point, ""])) + row + b"\n"
+                for *point, row in zip(*cells, style.rows(found))
+            ]
         )
-        return ", ".join(f'"{name}": {text}' for name, text in zip(fields, texts))
-
-    estimates = result.estimates(level) if result else [Estimate(None)] * len(model.names)
-    terms = ", ".join(
-        f'{{"name": {json.dumps(name)}, {pairs(each._asdict())}}}' for name, each in zip(model.names, estimates)
-    )
-    rest = {name: getattr(result, name) if result else None for name in STATISTICS[1:] if name != "chi2" or model.sigma}
-    group = f'"group": {json.dumps(dict(zip(map(model.layout.name, model.keys), key)))}, ' if model.keys else ""
-    statistics = pairs({"n": counts[0], "dropped": counts[1], **rest})
-    return f'{{{group}"response": {json.dumps(model.response.name)}, "terms": [{terms}], {statistics}}}\n'

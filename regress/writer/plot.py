@@ -1,163 +1,294 @@
-"""A picture of the fit, over a panel of its residuals."""
+"""The points and the fit, over a panel of residuals; or a window's coefficients along the rows."""
 
 import contextlib
-import io
-import logging
-import warnings
-from datetime import UTC, datetime, timedelta
+import math
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+from matplotlib import ticker
+
+from regress import rowwise
+from regress.core import dates
 from regress.core.audit import Key
+from regress.core.batch import Batch, Input
 from regress.core.column import Column
 from regress.core.errors import RegressError, counted, escaped
+from regress.result import Result
 from regress.statistics.inference import Inference
-from regress.statistics.prediction import Predictor
-from regress.statistics.rounding import readable
-from regress.terms.model import Model, Term
-from regress.writer.sample import POINTS, Sample
-from regress.writer.style import Style
+from regress.statistics.prediction import Asked, Predictor
+from regress.terms.expression import Evaluator, Node
+from regress.terms.model import inputs_of
+from regress.writer.caption import equation, quality
+from regress.writer.sample import POINTS, Point, along, batch_of, sample
 
-# Okabe and Ito's colours, which stay distinct under colour blindness.
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
-_CURVE_POINTS = 600
-_CAPTION_WIDTH = 88
-_SETTINGS: Any = {
-    "text.parse_math": False,  # a $ in a name is a dollar sign
-    "text.usetex": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.formatter.use_mathtext": False,
-    "grid.color": "#ececec",
-    "date.converter": "concise",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "regress",  # the same picture, the same bytes
-}
-_NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# Okabe and Ito's colours, which stay distinct under colour blindness, and then Tol's.
+_COLOURS = [
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#000000",
+    "#882255",
+    "#999933",
+    "#332288",
+]
+_GREY = "#555555"
+_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
+_CALENDAR_DAYS = (-683_000, 2_890_000)  # the years 100 to 9880: the margins of an axis must still be dates
+_MOST_CURVES = 100
 
 
-def draw(path: str, model: Model, results: dict[Key, Inference], sample: Sample) -> None:
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    import matplotlib
-    from matplotlib.figure import Figure
+def draw(result: Result, figure: Any) -> None:
+    if result.options.title:
+        figure.suptitle(escaped(result.options.title), fontweight="bold")
+    if result.options.window:
+        _draw_window(result, figure)
+    else:
+        _Plot(result, figure).draw()
+    figure.align_ylabels()
 
-    kind, picture = path.rpartition(".")[2].lower(), io.BytesIO()
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings(action="ignore"):  # of glyphs that the font lacks
-        figure = Figure((7.5, 5.6), layout="constrained")
-        try:
-            _Plot(model, results, figure).draw(sample)
-            figure.savefig(picture, format=kind, dpi=150, metadata=_NO_DATE.get(kind))
-        except OverflowError:
-            raise RegressError("cannot plot values beyond the range of a double") from None
-    try:
-        with open(path, "wb") as file:
-            file.write(picture.getvalue())
-    except OSError as error:
-        raise RegressError(f"cannot write {path}: {error.strerror}") from None
+
+def _legend(figure: Any, entries: list[tuple[Any, str]], columns: int = 1) -> None:
+    """By hand, or a label that starts with _ would be hidden."""
+    if entries:
+        figure.legend(
+            *zip(*entries), loc="outside lower left", frameon=False, fontsize=9, markerscale=1.4, ncols=columns
+        )
+
+
+def _draw_window(result: Result, figure: Any) -> None:
+    assert result.rows
+    names, series = result.design.names[:8], dict[Key, list[list[Any]]]()
+    for number, key, values in along(result.rows):
+        series.setdefault(key, []).append([number, *values[: len(names)]])
+    figure.set_figheight(max(5.6, 1.3 * len(names)))
+    panels, entries = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0], []
+    is_few = len(series) <= len(_COLOURS)
+    for count, (key, rows) in enumerate(sorted(series.items())[:_MOST_CURVES]):
+        numbers, *columns = np.array(rows, float).T
+        for panel, column in zip(panels, columns):
+            [line] = panel.plot(numbers, column, color=_COLOURS[count * is_few], linewidth=1.4 if is_few else 0.5)
+        entries += [(line, escaped(", ".join(key))[:30])] * bool(key and is_few)
+    for panel, name in zip(panels, names):
+        panel.set_ylabel(escaped(name))
+    span = "all the rows so far" if result.options.window == "all" else f"the last {result.options.window:,} rows"
+    panels[0].set_title(
+        f"Coefficients of {escaped(result.model.response.name)}, fitted to {span}", loc="left", fontsize=10.5
+    )
+    panels[-1].set_xlabel("row")
+    _legend(figure, entries, 4)
+
+
+def _log_base(node: Node) -> float | None:
+    """If this is a column's logarithm."""
+    return _BASES[node.op] if node.op in _BASES and node.args[0].op == "cell" else None
+
+
+def _floats(values: Any) -> Any:
+    return np.array(values.floats() if isinstance(values, Column) else values, float)
 
 
 class _Plot:
-    def __init__(self, model: Model, results: dict[Key, Inference], figure: Any) -> None:
-        self._model = model
-        self._results = results
+    def __init__(self, result: Result, figure: Any) -> None:
+        self._result = result
+        self._model = model = result.model
+        self._fits = result.fits.kept()
         self._figure = figure
         self._above, self._below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-        self._at, self._rows = Predictor(model), Predictor(model, residuals=True)
-        self._across = self._at.inputs[0] if len(self._at.inputs) == 1 else None  # else, the fitted values
-        self._few = len(results) <= len(_COLOURS)
+        inputs, nodes = inputs_of(model.predictors), [term.node for term in model.predictors if term.node.inputs]
+        self._across = inputs[0] if len(inputs) == 1 and not model.absorbed else None  # else, the fitted values
+        self._y_base = _log_base(model.response.node)
+        are_logs = all(_log_base(node.args[0] if node.op == "^" else node) for node in nodes)
+        self._is_x_log = are_logs if self._across else bool(self._y_base)
+        self._interval = rowwise.asked(result).interval
+        if self._interval and (model.weights or model.sigma):  # a curve has no weight
+            self._interval = self._interval._replace(of_new_row=False)
 
-    def draw(self, sample: Sample) -> None:
-        groups: dict[Key, list[list[Fraction]]] = {key: [] for key in self._results}
-        for key, values in sample:
-            groups.get(key, []).append(values)
-        dots: dict[str, Any] = {"s": 22, "alpha": 0.85} if len(sample) < 300 else {"s": 7, "alpha": 0.45}
-        together: list[list[Any]] = [[], [], []]
-        for count, (key, rows) in enumerate(item for item in groups.items() if item[1]):
-            vectors = [Column.of([value.as_integer_ratio() for value in column]) for column in zip(*rows)]
-            colour, points = _COLOURS[count if self._few else 0], self._points(key, vectors)
-            if self._few:
-                self._scatter(points, color=colour, label=self._label(key) if key else None, **dots)
+    def draw(self) -> None:
+        assert self._result.data
+        model, rows = self._model, sum(fit.n for fit in self._fits.values())
+        points, series = sample(self._result.data, model, rows), dict[Key, list[Point]]()
+        for point in points:
+            if tuple(map(point.labels.__getitem__, model.keys)) in self._fits:
+                series.setdefault(tuple(point.labels[i] for i in (*model.keys, *model.categories)), []).append(point)
+        is_few, marks = len(series) <= len(_COLOURS), self._marks()
+        dots: dict[str, Any] = {"s": 22, "alpha": 0.85} if len(points) < 300 else {"s": 7, "alpha": 0.45}
+        together, entries = [], []
+        for count, (name, own) in enumerate(sorted(series.items())):
+            fit, colour = self._fits[key := name[: len(model.keys)]], _COLOURS[count * is_few]
+            together.append(values := self._values(fit, batch_of(own)))
+            if is_few:
+                entries += [(self._scatter(values, colour, dots), self._label(name, fit))][: bool(name)]
+            if self._across and count < _MOST_CURVES:
+                self._curve(fit, own, marks.get(key, []), colour if name else _COLOURS[1], is_few)
+        if not is_few:
+            self._scatter(np.hstack(together), _COLOURS[0], dots)
+        self._axes()
+        self._caption(rows, len(points))
+        _legend(self._figure, entries, 1 if model.keys and not model.categories else 3)
+
+    def _x(self, values: Any) -> Any:
+        return _floats(values) / (86400 if self._across and self._across.is_time else 1)
+
+    def _y(self, values: Any) -> Any:
+        return np.power(self._y_base, values) if self._y_base else values
+
+    def _values(self, fit: Inference, batch: Batch[Column]) -> Any:
+        """Across, observed, residual and error bar."""
+        predictor = Predictor(fit, Asked(residuals=True))
+        if (known := predictor.known(predictor.rows(batch))) is not None:
+            batch = batch.take(known.nonzero()[0])
+        fitted, residuals = map(_floats, predictor.values(batch, predictor.rows(batch)))
+        bars = _floats(Evaluator(batch).value(self._model.sigma.node)) if self._model.sigma else 0 * fitted
+        return np.array(
+            [
+                self._x(batch.vectors[self._across]) if self._across else self._y(fitted),
+                fitted + residuals,
+                residuals,
+                bars,
+            ]
+        )
+
+    def _scatter(self, values: Any, colour: str, dots: dict[str, Any]) -> Any:
+        across, observed, residuals, bars = values
+        if self._model.sigma:
+            look = {"colors": colour, "linewidth": 1 if dots["s"] > 10 else 0.4, "alpha": dots["alpha"]}
+            self._above.vlines(across, self._y(observed - bars), self._y(observed + bars), **look)
+            self._below.vlines(across, residuals - bars, residuals + bars, **look)
+        self._below.scatter(across, residuals, linewidths=0, color=colour, **dots)
+        return self._above.scatter(across, self._y(observed), linewidths=0, color=colour, **dots)
+
+    def _marks(self) -> dict[Key, list[tuple[Fraction, dict[int, str]]]]:
+        """For each group, the x of each answer, with its levels."""
+        options, variables, marks = (
+            self._result.options,
+            self._model.variables,
+            dict[Key, list[tuple[Fraction, dict[int, str]]]](),
+        )
+        for key, given, found in (
+            rowwise.answers(self._result) if self._across and (options.at or options.solve) else ()
+        ):
+            levels = {each: own[0] for each, own in zip(variables, given) if isinstance(each, int)}
+            xs = found[0] if options.solve else given[variables.index(self._across)]  # type: ignore[arg-type]
+            xs = [Fraction(x, xs.scale) for x in xs.values] if isinstance(xs, Column) else xs
+            xs = [self._seconds(x) if isinstance(x, str) else x for x in (xs if len(xs) <= 20 else [xs[0], xs[-1]])]
+            marks.setdefault(key, []).extend((x, levels) for x in xs if x is not None)
+        return marks
+
+    def _seconds(self, text: str) -> Fraction:
+        assert self._across
+        order = dict(self._result.dialect.day_first).get(self._across.column)
+        return Fraction(
+            *(
+                (self._across.format and dates.by_format(text, self._across.format))
+                or dates.seconds(text, order)
+                or (0, 1)
+            )
+        )
+
+    def _heights(self, predictor: Predictor, xs: list[Fraction], like: Point) -> Any:
+        """The fitted values, and any bounds. There is a gap where a function has no value."""
+        assert self._across
+        batch = batch_of([Point({self._across: x.as_integer_ratio()}, like.labels) for x in xs])
+        with contextlib.suppress(RegressError):
+            return self._y(np.array([*map(_floats, predictor.values(batch, predictor.rows(batch)))]))
+        if len(xs) == 1:
+            return np.full((3 if self._interval else 1, 1), np.nan)
+        return np.hstack([self._heights(predictor, half, like) for half in (xs[: len(xs) // 2], xs[len(xs) // 2 :])])
+
+    def _curve(
+        self,
+        fit: Inference,
+        points: list[Point],
+        marks: list[tuple[Fraction, dict[int, str]]],
+        colour: str,
+        is_few: bool,
+    ) -> None:
+        assert self._across
+        predictor, like = Predictor(fit, Asked(interval=self._interval)), points[0]
+        xs = [Fraction(*point.values[self._across]) for point in points]
+        own = [x for x, levels in marks if levels.items() <= like.labels.items() and (x > 0 or not self._is_x_log)]
+        low, high, steps = min(xs), max(xs), 400 if is_few else 30
+        for start, end, style in ((min([low, *own]), low, "--"), (low, high, "-"), (high, max([high, *own]), "--")):
+            if start == end:
+                continue
+            if self._is_x_log:
+                grid = [*map(Fraction, np.geomspace(float(start), float(end), steps).tolist())]
             else:
-                together = [some + more for some, more in zip(together, points)]
-            if self._across and count < 100:
-                self._curve(key, vectors[self._model.inputs.index(self._across)], colour if key else _COLOURS[1])
-        if not self._few:
-            self._scatter(together, color=_COLOURS[0], **dots)
-        self._annotate(len(sample))
+                grid = [start + (end - start) * i / steps for i in range(steps + 1)]
+            heights, *bounds = self._heights(predictor, grid, like)
+            self._above.plot(self._x(grid), heights, style, color=colour, linewidth=1.8 if is_few else 0.6)
+            if bounds and is_few:
+                self._above.fill_between(self._x(grid), *bounds, color=colour, alpha=0.15, linewidth=0, zorder=0.8)
+        if own:
+            self._above.plot(
+                self._x(own),
+                self._heights(predictor, own, like)[0],
+                "D",
+                color=colour,
+                markerfacecolor="white",
+                markersize=7,
+            )
 
-    def _points(self, key: Key, vectors: list[Column]) -> list[list[Any]]:
-        """Across, observed and residual."""
-        fitted, residuals = self._rows.values(self._results[key], self._rows.points(vectors))
-        across = vectors[self._model.inputs.index(self._across)] if self._across else fitted
-        return [self._positions(across), (fitted + residuals).floats(), residuals.floats()]
-
-    def _positions(self, column: Column) -> list[Any]:
-        if self._across and self._across.is_time:
-            return [datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=value) for value in column.floats()]
-        return column.floats()
-
-    def _scatter(self, points: list[list[Any]], label: str | None = None, **look: Any) -> None:
-        self._above.scatter(points[0], points[1], linewidths=0, label=label, **look)
-        self._below.scatter(points[0], points[2], linewidths=0, **look)
-
-    def _curve(self, key: Key, across: Column, colour: str) -> None:
-        low, high, steps = min(across.values), max(across.values), _CURVE_POINTS if self._few else 40
-        grid = Column([low * steps + (high - low) * i for i in range(steps + 1)], across.scale * steps)
-        heights = [float("nan")] * len(grid.values)
-        for i in range(len(heights)):
-            with contextlib.suppress(RegressError):  # a gap, where a function has no value
-                heights[i] = self._at.values(self._results[key], self._at.points([grid.take([i])]))[0].floats()[0]
-        self._above.plot(self._positions(grid), heights, color=colour, linewidth=1.8 if self._few else 0.6)
-
-    def _annotate(self, shown: int) -> None:
+    def _axes(self) -> None:
         model, above, below = self._model, self._above, self._below
-        response, rows = escaped(model.response.name), sum(result.n for result in self._results.values())
-        below.axhline(0, color="#555555", linewidth=0.8)
-        below.set_ylabel("residual")
+        response = escaped(
+            model.schema.name(model.response.node.inputs[0].column) if self._y_base else model.response.name
+        )
+        for set_scale, axis, is_log in (
+            (above.set_xscale, below.xaxis, self._is_x_log),
+            (above.set_yscale, above.yaxis, self._y_base),
+        ):
+            if is_log:  # matplotlib's own labels for these need its mathematics, which is off
+                set_scale("log")
+                low, high = axis.get_data_interval()
+                axis.set_major_locator(
+                    ticker.LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5))
+                    if high > 5 * low
+                    else ticker.MaxNLocator(6)
+                )
+                axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+                axis.set_minor_formatter(ticker.NullFormatter())
+        above.xaxis.set_minor_formatter(ticker.NullFormatter())
+        below.axhline(0, color=_GREY, linewidth=0.8)
+        below.set_ylabel(f"residual of\n{escaped(model.response.name)}" if self._y_base else "residual")
         above.set_ylabel(response if self._across else f"observed {response}")
-        below.set_xlabel(escaped(model.layout.name(self._across.column)) if self._across else f"fitted {response}")
+        below.set_xlabel(self._time_axis(self._across) if self._across else f"fitted {response}")
         if not self._across:
-            middle = sum(above.get_xlim()) / 2
-            above.axline((middle, middle), slope=1, color="#555555" if model.keys else _COLOURS[1], linewidth=1.2)
-        size = f"{rows:,} rows" + (f", {shown:,} of them drawn" if rows > POINTS else "")
+            limits = above.get_xlim()
+            above.plot(limits, limits, color=_GREY, linewidth=1.2, scalex=False)
+
+    def _time_axis(self, across: Input) -> str:
+        """Makes the axis one of dates, where it can be. Returns its label."""
+        name, (low, high) = escaped(self._model.schema.name(across.column)), self._below.get_xlim()
+        if not across.is_time or not _CALENDAR_DAYS[0] < low <= high < _CALENDAR_DAYS[1]:
+            return f"{name}, in days from 1970" if across.is_time else name
+        self._below.xaxis_date("UTC")
+        return name
+
+    def _caption(self, rows: int, shown: int) -> None:
+        model, details = self._model, [f"{rows:,} rows" + (f", {shown:,} of them drawn" if rows > POINTS else "")]
+        if self._interval and self._across:
+            kind = "prediction" if self._interval.of_new_row else "confidence"
+            details.append(f"{float(100 * self._interval.level):g}% {kind} band")
         if model.keys:
-            names = ", ".join(escaped(model.layout.name(column)) for column in model.keys)
-            title, details = f"{response} by {names}", f"{counted(len(self._results), 'group')}, {size}"
+            title = escaped(f"{model.response.name} by {', '.join(map(model.schema.name, model.keys))}")
+            details.insert(0, counted(len(self._fits), "group"))
         else:
-            title, details = self._equation(self._results[()], 2), f"{_r(self._results[()])}, {size}"
-        above.set_title(f"{title}\n{details}", loc="left", fontsize=10.5, linespacing=1.5)
-        if model.keys and self._few:
-            handles = list(above.collections)  # by hand, or a label that starts with _ would be hidden
-            labels = [dots.get_label() for dots in handles]
-            self._figure.legend(handles, labels, loc="outside lower left", frameon=False, fontsize=9, markerscale=1.5)
-        self._figure.align_ylabels()
+            title = equation(self._fits[()], 80, 3)
+            details.insert(0, quality(self._fits[()]))
+        self._above.set_title(f"{title}\n{', '.join(details)}", loc="left", fontsize=10.5, linespacing=1.5)
 
-    def _label(self, key: Key) -> str:
-        result = self._results[key]
-        return f"{escaped(', '.join(key))[:30]}:  {self._equation(result, 1)},  {_r(result)}"
-
-    def _equation(self, result: Inference, most_lines: int) -> str:
-        style, lines = readable(result, 4), [f"{escaped(self._model.response.name)} ="]
-        names = [*map(_factor, self._model.predictors)]
-        for i, (value, name) in enumerate(zip(result.fit.coefficients, [*names, ""])):
-            part = f" {('−' if value < 0 else '+') + ' ' if i else '−' * (value < 0)}{style.number(abs(value))}{name}"
-            if len(lines[-1] + part) > _CAPTION_WIDTH * (1 if most_lines > 1 else 0.7):
-                if len(lines) == most_lines:
-                    return "\n".join(lines) + " …"
-                lines.append("   ")
-            lines[-1] += part
-        return "\n".join(lines)
-
-
-def _factor(term: Term) -> str:
-    """The term as it follows its coefficient."""
-    name, (base, _, exponent) = escaped(term.name), escaped(term.name).rpartition("^")
-    if term.node.op == "^" and base and exponent.isdecimal():
-        name = base + exponent.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f" {name}" if name[0].isalpha() or name[0] == "(" else f" × {name}"
-
-
-def _r(result: Inference) -> str:
-    return f"r = {Style(digits=4).number(result.r).replace('-', '−')}"
+    def _label(self, name: Key, fit: Inference) -> str:
+        label = escaped(", ".join(name))[:30]
+        if self._model.categories:
+            return escaped(
+                ", ".join(
+                    f"{self._model.schema.name(i)}={text}"
+                    for i, text in zip((*self._model.keys, *self._model.categories), name)
+                )
+            )[:40]
+        return f"{label}:  {equation(fit, 70, 1)},  {quality(fit)}" if name else ""

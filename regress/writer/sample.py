@@ -2,31 +2,84 @@
 
 import random
 import zlib
-from collections.abc import Iterator
-from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
 
-from regress.core.audit import Audit, Key
-from regress.core.column import Column
-from regress.reader.job import Job
-from regress.reader.rows import Batch, Selection
+from regress.core.audit import Key
+from regress.core.batch import Batch, Data, Input, Labels, Rows, Task
+from regress.core.column import Column, Ratio
+from regress.result import RowReport
+from regress.statistics.prediction import plain
 from regress.terms.model import Model
 
 POINTS = 4000
 
-Sample = list[tuple[Key, list[Fraction]]]  # each row's group, and its value for each of the model's inputs
+
+class Point(NamedTuple):
+    values: dict[Input, Ratio]
+    labels: dict[int, str]
 
 
-class Sampling(Job[Sample]):
-    def __init__(self, model: Model, rows: int) -> None:
-        super().__init__(model.layout, Selection(model.inputs, model.keys))
-        self._share = POINTS / rows
+def batch_of(points: list[Point]) -> Batch[Column]:
+    vectors = {each: Column.of([point.values[each] for point in points]) for each in points[0].values}
+    labels = {
+        i: Labels(range(1, len(points) + 1), ["", *(point.labels[i] for point in points)]) for i in points[0].labels
+    }
+    return Batch([0] * len(points), vectors, labels)
 
-    def take(self, data: memoryview, batches: Iterator[Batch[Column]], audit: Audit) -> Sample:
-        # Seeded by the block's own bytes, so it does not matter which process has it.
-        chance, sample = random.Random(zlib.crc32(data)), []
-        for batch in batches:
-            count = min(len(batch.lines), int(len(batch.lines) * self._share + chance.random()))
-            for row in sorted(chance.sample(range(len(batch.lines)), count)):
-                values = [Fraction(vector.values[row], vector.scale) for vector in batch.vectors]
-                sample.append((self.rows.keys[batch.groups[row]], values))
-        return sample
+
+def sample(data: Data, model: Model, rows: int) -> list[Point]:
+    return [point for points in data.scan(model.selection(), partial(_Sampling, POINTS / rows)) for point in points]
+
+
+class _Sampling(Task[list[Point]]):
+    def __init__(self, share: float) -> None:
+        self._share = share
+
+    def take(self, rows: Rows) -> list[Point]:
+        """Seeded by the block's own bytes, and drawn by line, so it does not matter which process or reader has it."""
+        batches, chance, points = list(rows.batches), random.Random(zlib.crc32(rows.text)), list[Point]()
+        places = sorted(
+            (line, k, row)
+            for k, batch in enumerate(batches)
+            for row, line in enumerate(batch._replace(vectors={}, labels={}).in_python().lines)
+        )
+        chosen = chance.sample(places, min(len(places), int(len(places) * self._share + chance.random())))
+        for _, k, row in sorted(chosen):
+            own = batches[k].take([row]).in_python()
+            values = {each: (vector.values[0], vector.scale) for each, vector in own.vectors.items()}
+            points.append(Point(values, {column: levels[codes[0]] for column, (codes, levels) in own.labels.items()}))
+        return points
+
+
+def along(report: RowReport) -> list[tuple[int, Key, list[Any]]]:
+    """Some of the rows, in order: each one's number, its group, and what the report adds to it."""
+    scan = report.data.scan(report.selection, partial(_Thinning, report))
+    for _ in scan:
+        pass
+    return list(scan.kept[0])
+
+
+class _Thinning(Task[None]):
+    def __init__(self, report: RowReport) -> None:
+        self._annotator, self._keys = report.new_annotator(), report.selection.keys
+        self._kept: list[tuple[int, Key, list[Any]]] = []
+        self._count, self._share, self._chance = 0, 1.0, random.Random(0)
+
+    def take(self, rows: Rows) -> None:
+        batches = list(rows.batches)
+        light = [batch._replace(vectors={}).in_python() for batch in batches]
+        keys = {line: key for batch in light for line, key in zip(batch.lines, batch.keys(self._keys))}
+        for lines, columns in self._annotator.annotate(rows._replace(batches=iter(batches))):
+            for line, *values in zip(lines.tolist(), *map(plain, columns)):
+                self._count += 1
+                if self._chance.random() < self._share:  # not every nth, which could keep to one group
+                    self._kept.append((self._count, keys[line], values))
+                if len(self._kept) > 2 * POINTS:
+                    self._kept, self._share = (
+                        [each for each in self._kept if self._chance.random() < 0.5],
+                        self._share / 2,
+                    )
+
+    def finish(self) -> Any:
+        return self._kept

@@ -2,39 +2,39 @@
 
 import decimal
 import math
-from collections.abc import Iterable
-from fractions import Fraction
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from regress.core.column import Column
+from regress.core.batch import Dialect
+from regress.core.errors import escaped
+from regress.core.text import encode
+from regress.options import Options
 from regress.reader.records import BLANKS
 from regress.statistics import Value
+
+_ROWS_FOR_ORJSON = 500
 
 
 class Style(NamedTuple):
     separator: str = BLANKS
     decimal: str = "."
     digits: int | None = None  # None is the nearest double
+    on_terminal: bool = False
+
+    @staticmethod
+    def of(options: Options, dialect: Dialect, on_terminal: bool = False) -> "Style":
+        if options.output_delimiter:
+            return Style(options.output_delimiter, ".", options.digits, on_terminal)
+        return Style(dialect.separator, dialect.decimal or ".", options.digits, on_terminal)
 
     def number(self, value: Value) -> str:
-        if value is None:
-            return "NA"
-        if isinstance(value, int) or value in (math.inf, -math.inf):
-            return str(value)
-        digits = self.digits and (min(self.digits, 15) if isinstance(value, float) else self.digits)
-        return _rounded(*value.as_integer_ratio(), digits).replace(".", self.decimal)
-
-    def numbers(self, column: Column) -> list[str]:
-        """As `number` of each, but quicker."""
-        try:
-            doubles = [] if self.digits else column.floats()
-        except OverflowError:
-            doubles = []
-        if doubles and doubles.count(0.0) == column.values.count(0):
-            text = ("\n".join(map(repr, doubles)) + "\n").replace(".0\n", "\n")
-        else:
-            text = "".join(_rounded(value, column.scale, self.digits) + "\n" for value in column.values)
-        return text.replace(".", self.decimal).split("\n")[:-1]
+        if isinstance(value, float):
+            if not (self.digits and math.isfinite(value)):
+                return repr(value + 0.0).removesuffix(".0").replace(".", self.decimal).replace("nan", "NA")
+            return _rounded(*value.as_integer_ratio(), min(self.digits, 15)).replace(".", self.decimal)
+        if value is None or isinstance(value, int):
+            return "NA" if value is None else str(value)
+        return _rounded(value.numerator, value.denominator, self.digits).replace(".", self.decimal)
 
     def in_full(self, numerator: int, denominator: int) -> str:
         """A decimal fraction with all its digits."""
@@ -48,19 +48,58 @@ class Style(NamedTuple):
             plain = not any(sign in text for sign in (self.separator, '"', "\n", "\r"))
         return text if plain and not text.startswith("#") else '"' + text.replace('"', '""') + '"'
 
-    def cells(self, numbers: list[str]) -> list[str]:
-        """As `cell` of each, which seldom changes a number."""
-        return [*map(self.cell, numbers)] if self.separator in f"{self.decimal}+-eNAinf" else numbers
+    def label(self, text: str) -> str:
+        """A key or a name, which neither a spreadsheet nor a terminal may act on."""
+        would_run = text.startswith("=") or (text.startswith(("+", "-", "@")) and ("(" in text or "|" in text))
+        return self.cell("'" * would_run + (escaped(text) if self.on_terminal else text))
 
-    def joined(self, labels: Iterable[str], values: Iterable[Value] = ()) -> str:
-        return self.separator.join([*map(self.cell, labels), *self.cells([*map(self.number, values)])])
+    def labels(self, texts: Sequence[str]) -> Sequence[str]:
+        """As `label` of each, which seldom changes any."""
+        joined = "".join(texts)
+        is_plain = joined.isprintable() and not any(sign in joined for sign in f'{self.separator}"#=(|')
+        return texts if is_plain else [*map(self.label, texts)]
+
+    @property
+    def _quotes_numbers(self) -> bool:
+        return self.separator in f"{self.decimal}+-eNAinf"
+
+    def cells(self, values: Iterable[Value | str]) -> list[str]:
+        texts = [value if isinstance(value, str) else self.number(value) for value in values]
+        return [*map(self.cell, texts)] if self._quotes_numbers or self.separator in ":TZ" else texts
 
     def line(self, labels: Iterable[str], values: Iterable[Value] = ()) -> str:
-        return self.joined(labels, values) + "\n"
+        return self.separator.join([*map(self.label, labels), *self.cells(values)]) + "\n"
 
-    def as_read(self, value: Fraction) -> Fraction:
-        """What a reader of the printed number gets."""
-        return Fraction(_rounded(value.numerator, value.denominator, self.digits))
+    def rows(self, columns: Sequence[Any]) -> list[bytes]:
+        """Each row's cells, joined, from columns that are lists of values or arrays of doubles."""
+        are_doubles = all(getattr(column, "dtype", None) == "float64" for column in columns)
+        if are_doubles and len(columns[0]) >= _ROWS_FOR_ORJSON and not self.digits and self.separator in ",;|\t ":
+            return (
+                self._doubles(columns)
+                if self.separator != self.decimal
+                else self.rows([each.tolist() for each in columns])
+            )
+        lists = (self.cells(column if isinstance(column, list) else column.tolist()) for column in columns)
+        return [encode(self.separator.join(row)) for row in zip(*lists)]
+
+    def _doubles(self, columns: Sequence[Any]) -> list[bytes]:
+        """orjson writes what `repr` does, ten times as fast, for numbers that need no exponent."""
+        import numpy as np
+        import orjson
+
+        matrix = np.column_stack(columns)
+        sizes = np.abs(matrix)
+        text = orjson.dumps(matrix + 0.0, option=orjson.OPT_SERIALIZE_NUMPY)[2:-1] + b",["
+        if (sizes == np.floor(sizes)).any():
+            text = text.replace(b".0,", b",").replace(b".0]", b"]")
+        text = text.replace(b"null", b"NA") if np.isnan(sizes).any() else text
+        signs = encode(self.separator + self.decimal)
+        rows = (text if signs == b",." else text.translate(bytes.maketrans(b",.", signs))).split(b"]%c[" % signs[0])
+        rows.pop()
+        odd = np.unique((((sizes < 1e-4) & (sizes > 0)) | (sizes >= 1e16)).ravel().nonzero()[0] // len(columns))
+        for row, values in zip(odd.tolist(), matrix[odd].tolist()):
+            rows[row] = encode(self.separator.join(self.cells(values)))
+        return rows
 
 
 def _rounded(numerator: int, denominator: int, digits: int | None) -> str:

@@ -2,91 +2,147 @@
 
 import textwrap
 import unicodedata
-from fractions import Fraction
+from collections.abc import Sequence
 
-from regress.core.audit import Key
-from regress.core.errors import counted, escaped
+from regress.core.errors import counted, escaped, listed
+from regress.result import Result
 from regress.statistics import Value
-from regress.statistics.inference import Inference
-from regress.statistics.rounding import readable
-from regress.terms.model import Model
+from regress.statistics.fits import GroupFit
+from regress.statistics.inference import Inference, names_of
+from regress.statistics.rounding import enough_digits
+from regress.writer.lines import variations
+from regress.writer.objects import statistics_shown
 from regress.writer.style import Style
 
 _WIDTH = 80
-_NAME_WIDTH = 28
+_MARGIN = 20
+_TITLES = {"rss": "residual squares", "aic": "AIC", "bic": "BIC"}
 
 
-def summary(
-    model: Model, key: Key, result: Inference | None, counts: tuple[int, int], level: Fraction, digits: int | None
-) -> str:
-    """`counts` is the rows used and the rows left out."""
+def summary(result: Result, group: GroupFit) -> str:
+    model, fit = result.model, group.fit
     title = f"Fit of {model.response.name}"
     if model.keys:
         title += " where " + " and ".join(
-            f"{model.layout.name(column)} = {text}" for column, text in zip(model.keys, key)
+            f"{model.schema.name(column)} = {text}" for column, text in zip(model.keys, group.key)
         )
     if model.weights:
         title += f", weighted by {model.weights.name}"
     if model.sigma:
         title += f", with error bars {model.sigma.name}"
-    rows = counted(counts[0], "row") + (f" used, {counts[1]} left out" if counts[1] else "")
-    lines = textwrap.wrap(escaped(f"{title}: {rows}{'' if result else ', which do not determine it'}"), _WIDTH)
-    if result:
-        lines += ["", *_terms(model, result, level, digits), *_statistics(result, digits)]
+    rows = counted(group.n, "row") + (f" used, {group.dropped} left out" if group.dropped else "")
+    lines = textwrap.wrap(escaped(f"{title}: {rows}{'' if fit else ', which do not determine it'}"), _WIDTH)
+    if fit:
+        lines += ["", *_terms(result, fit), ""]
+        for name, text in [*_statistics(result, fit), *_facts(result, fit)]:
+            lines += textwrap.wrap(
+                escaped(text),
+                _WIDTH,
+                initial_indent=f"{escaped(name):{_MARGIN - 1}} ",
+                subsequent_indent=" " * _MARGIN,
+                break_long_words=False,
+            )
+        lines += ["", *_anova(result, group)] if result.options.anova else []
     return "\n".join(line.rstrip() for line in lines) + "\n"
 
 
-def _terms(model: Model, result: Inference, level: Fraction, digits: int | None) -> list[str]:
-    estimates = result.estimates(level)
-    precise = Style(digits=digits) if digits else readable(result, 6)
-    usual, brief = Style(digits=digits or 6), Style(digits=digits or 4)
+def _terms(result: Result, fit: Inference) -> list[str]:
+    digits, level = result.options.digits, result.options.confidence
+    estimates, precise = fit.estimates(level), Style(digits=digits or enough_digits(fit, 6))
     percent = Style().in_full(100 * level.numerator, level.denominator)
-    columns = [
-        ["estimate", *(precise.number(each.estimate) for each in estimates)],
-        ["std. error", *(usual.number(each.std_error) for each in estimates)],
-        ["z" if result.known else "t", *(brief.number(each.t) for each in estimates)],
-        ["p", *(_p(each.p, digits) for each in estimates)],
+    for shown in [digits] if digits else (6, 4, 3):  # fewer, if that keeps it within the width
+        usual, brief = Style(digits=shown), Style(digits=digits or min(shown, 4))
+        lows, highs = zip(*((usual.number(each.ci_low), usual.number(each.ci_high)) for each in estimates))
+        columns = [
+            ["estimate", *(precise.number(each.estimate) for each in estimates)],
+            ["std. error", *(usual.number(each.std_error) for each in estimates)],
+            ["z" if fit.has_known_errors else "t", *(brief.number(each.t) for each in estimates)],
+            ["p", *(_p(each.p, digits) for each in estimates)],
+            [f"{percent}% interval", *map(" to ".join, zip(_aligned(lows), _aligned(highs)))],
+        ]
+        if "vif" in result.options.stats:
+            columns.append(["VIF", *map(brief.number, fit.vif), *[""] * result.design.has_intercept])
+        if _room(columns) >= len("intercept"):
+            break
+    return _table(["term", *result.design.names], columns)
+
+
+def _anova(result: Result, group: GroupFit) -> list[str]:
+    digits, (names, lines) = result.options.digits, zip(*variations(result, group))
+    show = Style(digits=digits or 6).number
+    rows = [
+        [*map(show, each[:3]), *([show(each.f), _p(each.p, digits)] if each.f is not None else ["", ""])]
+        for each in lines
     ]
-    lows, highs = zip(*((usual.number(each.ci_low), usual.number(each.ci_high)) for each in estimates))
-    columns.append([f"{percent}% interval", *map(" to ".join, zip(_aligned(lows), _aligned(highs)))])
-    return _table(["term", *map(escaped, model.names)], [_aligned(column) for column in columns])
+    return _table(["added in turn", *names], [*zip(["d.f.", "sum of sq.", "mean sq.", "F", "p"], *rows)])
 
 
-def _table(names: list[str], columns: list[list[str]]) -> list[str]:
-    """Columns that do not fit go on in a table below, and a long name has lines of its own."""
-    margin = max(length for length in map(_length, names) if length <= _NAME_WIDTH)
+def _room(columns: Sequence[Sequence[str]]) -> int:
+    return _WIDTH - sum(max(map(len, column)) + 2 for column in columns)
+
+
+def _table(names: list[str], columns: Sequence[Sequence[str]]) -> list[str]:
+    """A name too long for the room that the numbers leave has lines of its own."""
+    names, room = [*map(escaped, names)], _room(columns)
+    margin = max(length for length in (4, *map(_length, names)) if length <= max(4, room if room >= 0 else _MARGIN))
     lines = []
-    while columns:
-        count = 1
-        while count < len(columns) and margin + sum(len(column[0]) + 2 for column in columns[: count + 1]) <= _WIDTH:
-            count += 1
-        for name, *texts in zip(names, *columns[:count]):
-            if _length(name) > margin:
-                lines += textwrap.wrap(name, _WIDTH * len(name) // _length(name))
-                name = ""
-            lines.append("  ".join([name + " " * (margin - _length(name)), *texts]))
-        lines.append("")
-        columns = columns[count:]
+    for name, *texts in zip(names, *map(_aligned, columns)):
+        if _length(name) > margin:
+            lines += textwrap.wrap(name, _WIDTH * len(name) // _length(name))
+            name = ""
+        lines.append("  ".join([name + " " * (margin - _length(name)), *texts]))
     return lines
 
 
-def _statistics(result: Inference, digits: int | None) -> list[str]:
-    show = Style(digits=digits or 6).number
-    freedom = f"{counted(result.df, 'degree')} of freedom"
-    lines = [
-        ("residual std. dev.", f"{show(result.sigma)} on {freedom}"),
-        (
-            "R-squared",
-            f"{show(result.r2)}{'' if result.fit.intercept else ' about zero'}, adjusted {show(result.adj_r2)}",
-        ),
-        ("r", show(result.r)),
-    ]
-    if result.f is not None:
-        above = len(result.fit.terms) - result.fit.intercept
-        lines.append(("F", f"{show(result.f)} on {above} and {result.df} d.f., p {_p(result.f_p, digits, '= ')}"))
-    if result.known:
-        lines.append(("chi-squared", f"{show(result.chi2)} on {freedom}"))
-    return [f"{name:20}{text}" for name, text in lines]
+def _statistics(result: Result, fit: Inference) -> list[tuple[str, str]]:
+    options, model = result.options, result.model
+    show, freedom = Style(digits=options.digits or 6).number, f"{counted(fit.df, 'degree')} of freedom"
+    lines = []
+    if fit.has_known_errors:
+        lines.append(("chi-squared", f"{show(fit.rss)} on {freedom}, p {_p(fit.chi2_p, options.digits, '= ')}"))
+        lines.append(("chi-squared / d.f.", show(fit.rss / fit.df if fit.df else None)))
+    if not fit.has_known_errors or "sigma" in options.stats:
+        lines.append(("residual std. dev.", f"{show(fit.sigma)} on {freedom}"))
+    within = f", within {show(fit.within_r2)}" if model.absorbed else ""
+    lines.append(
+        ("R-squared", f"{show(fit.r2)}{'' if model.intercept else ' about zero'}, adjusted {show(fit.adj_r2)}{within}")
+    )
+    if (len(result.design.slopes) == 1 and not model.absorbed) or "r" in options.stats:
+        lines.append(("r", show(fit.r)))
+    if fit.f is not None and fit.covariance:
+        freedom = f"{len(fit.slopes)} and {fit.covariance.df or 'infinite'} d.f."
+        lines.append(
+            (
+                "F" if fit.covariance.is_exact else "Wald F",
+                f"{show(fit.f)} on {freedom}, p {_p(fit.f_p, options.digits, '= ')}",
+            )
+        )
+    lines += [(_TITLES[name], show(fit.statistic(name)[0])) for name in statistics_shown(result) if name in _TITLES]
+    lines += zip(names_of("cov", result.design), map(show, fit.cov)) if "cov" in options.stats else ()
+    return lines
+
+
+def _facts(result: Result, fit: Inference) -> list[tuple[str, str]]:
+    design, lines = result.design, [("standard errors", fit.covariance.kind)] if fit.covariance else []
+    if design.baselines:
+        lines.append(
+            (
+                "baselines",
+                ", ".join(dict.fromkeys(f"{factor.name}={level}" for factor, level in design.baselines.items())),
+            )
+        )
+    if fit.effects:
+        counts = {
+            column: len(design.levels[column]) if column != design.largest else fit.effects.count
+            for column in design.model.absorbed
+        }
+        lines.append(
+            (
+                "absorbed",
+                listed([f"{design.model.schema.name(i)} ({counted(count, 'level')})" for i, count in counts.items()]),
+            )
+        )
+    return lines
 
 
 def _p(value: Value, digits: int | None, equals: str = "") -> str:
@@ -95,7 +151,7 @@ def _p(value: Value, digits: int | None, equals: str = "") -> str:
     return equals + Style(digits=digits or 3).number(value)
 
 
-def _aligned(texts: "list[str] | tuple[str, ...]") -> list[str]:
+def _aligned(texts: Sequence[str]) -> list[str]:
     width = max(map(len, texts))
     return [text.rjust(width) for text in texts]
 

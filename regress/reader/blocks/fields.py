@@ -8,7 +8,7 @@ from regress.core.limbs import Ints
 from regress.reader.blocks.quotes import hide_quoted
 from regress.reader.blocks.text import CR, LF, QUOTE, SPACE, Flags, Text, places_of
 from regress.reader.layout import Layout
-from regress.reader.records import BLANKS, extent, lines_of
+from regress.reader.records import BLANKS, lines_of, take_record
 
 _MOST_PADDING = 64
 
@@ -19,7 +19,7 @@ class Fields:
     def __init__(self, text: Text, layout: Layout) -> None:
         self._text = text
         self._separator = layout.separator
-        self._span = layout.span
+        self._span = layout.span + layout.border
         if layout.separator == BLANKS:
             separators = text.bytes <= SPACE
         else:
@@ -71,7 +71,8 @@ class Fields:
         usual, done = counts == self._span, 0
         for line in sorted(set(np.searchsorted(self.line_ends, doubts).tolist())):
             if line >= done:
-                done = line + extent(self.texts(range(line, len(usual))), self._separator)[0]
+                texts = self.texts(range(line, len(usual)))
+                done = line + len(take_record(next(texts), texts, self._separator)[0])
                 usual[line:done] = False
         self.lines = np.flatnonzero(usual)
         return slice(None) if usual.all() else np.repeat(usual, counts)

@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regress.core.limbs import Ints, Limbs
-from regress.reader.blocks.text import WIDEST, Bytes, Flags, Text, Words, first_bytes
+from regress.reader.blocks.text import Bytes, Flags, Text, Words, first_bytes
 
 Powers = NDArray[np.int16]
 
 _ZERO, _MINUS, _PLUS = b"0-+"
 _POWERS = range(-330, 61)  # of ten, by which the digits are multiplied: well within the limit on a number's size
+_WIDEST = 64  # bytes, as each has a bit in a word
 _REACH = 24  # to either side of the usual power
 _RARE = 4000  # a cell that only one in this many are like costs less in the row reader than in making room for it
 
@@ -85,7 +86,7 @@ def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powe
 def _windows(text: Text, ends: Ints, lengths: Ints, valid: Flags) -> tuple[Words, int]:
     """Windows wide enough for all but rare cells, and the length of the longest cell that fits."""
     longest = int(lengths.max())
-    width = min(-(-max(1, longest) // 8) * 8, WIDEST)
+    width = min(-(-max(1, longest) // 8) * 8, _WIDEST)
     while width > 8 and np.count_nonzero(lengths > width - 8) * _RARE <= len(lengths):
         width -= 8
     if longest > width:

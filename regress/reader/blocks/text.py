@@ -12,7 +12,7 @@ Words = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
 
 LF, CR, SPACE, QUOTE = b'\n\r "'
-WIDEST = 64  # window
+WIDEST = 128  # window
 
 
 class Text:
@@ -57,14 +57,22 @@ class Text:
         return words.reshape(len(places), width // 8)
 
     def cells(self, starts: Ints, ends: Ints) -> list[bytes]:
-        lengths = ends - starts
-        width = -(-int(lengths.max(initial=1)) // 8) * 8
-        if width > WIDEST:
+        if (ends - starts).max(initial=0) > WIDEST:
             return [bytes(self.view[start:end]) for start, end in zip(starts.tolist(), ends.tolist())]
+        return as_cells(self.words(starts, ends))
+
+    def words(self, starts: Ints, ends: Ints) -> Words:
+        """Each cell, or as much of it as a window holds, followed by zeros."""
+        lengths = ends - starts
+        width = min(-(-int(lengths.max(initial=1)) // 8) * 8, WIDEST)
         words = self.windows(starts, 0, width)
-        words &= first_bytes(width).take(lengths, axis=0)
-        cells: list[bytes] = words.view(f"S{width}").ravel().tolist()
-        return cells
+        words &= first_bytes(width).take(lengths, axis=0, mode="clip")
+        return words
+
+
+def as_cells(words: Words) -> list[bytes]:
+    cells: list[bytes] = words.view(f"S{8 * words.shape[1]}").ravel().tolist()
+    return cells
 
 
 @functools.cache

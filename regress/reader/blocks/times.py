@@ -1,67 +1,82 @@
-"""ISO 8601 times, many at a time. The row reader's function reads each distinct hour, and NumPy adds what follows."""
+"""Dates and times, many at a time. The row reader is asked about each distinct hour, and NumPy adds what follows it."""
 
-import functools
+import re
 
 import numpy as np
 
-from regress.core.column import Column, Ratio
-from regress.core.errors import RegressError
+from regress.core import dates
+from regress.core.batch import Input
+from regress.core.index import Index
 from regress.core.limbs import Ints, Limbs
+from regress.core.text import decode
 from regress.reader.blocks.numbers import Numbers
-from regress.reader.blocks.text import Bytes, Text, first_bytes
-from regress.reader.records import decode
-from regress.reader.rows import RowReader
+from regress.reader.blocks.text import Bytes, Flags, Text, as_cells
+from regress.reader.values import RowParser
 
-_WIDTH = 40
-_ZERO = ord("0")
-_SKELETON = {4: "-", 7: "-", 13: ":", 16: ":"}  # of 2024-01-31T09:30:00.123456789
-_SECONDS = {14: 600, 15: 60, 17: 10, 18: 1}  # what the digit in each place counts
-_POINT, _DECIMALS = 19, 9
+_ZERO, _COLON, _POINT = b"0:."
+_DECIMALS = 9
+_MOST_KEPT = 1 << 18
+_UNKNOWN = 1 << 61
 
 
 class TimeReader:
-    def __init__(self, rows: RowReader) -> None:
-        self._rows = rows
-        self._time = functools.lru_cache(1 << 16)(self._read_one)
-
-    def _read_one(self, cell: bytes) -> Ratio | None:
-        try:
-            return self._rows.time(decode(cell))
-        except RegressError:
-            return None
+    def __init__(self, parser: RowParser, column: Input) -> None:
+        self._parser = parser
+        self._input = column
+        self._index, self._seconds = Index(), np.zeros(1, np.int64)
+        has_clock = not column.format or re.match(r"[^:]*%[HI]:%M(:%S(\.%f)?)?(?![:.]|%[^zZp])", column.format)
+        # A time given to --na must be seen whole.
+        self._by_hours = bool(has_clock) and not any(":" in text for text in parser.markers.own)
 
     def read(self, text: Text, starts: Ints, ends: Ints) -> Numbers:
-        lengths = ends - starts
-        windows = text.windows(starts, 0, _WIDTH) & first_bytes(_WIDTH).take(lengths, axis=0, mode="clip")
-        # A time given to --na must be seen whole.
-        within = Limbs.of(starts * 0, 0) if self._rows.layout.missing else _take_minutes(windows.view(np.uint8))
-        cells = windows.view(f"S{_WIDTH}").ravel().tolist()
-        places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-        hours = [*map(self._time, places)]
-        rows = np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
-        column = Column.of([hour or (0, 1) for hour in hours])
-        valid = np.array([hour is not None for hour in hours])[rows] & (lengths <= _WIDTH)
-        return Numbers(
-            Limbs.table(column.values, column.scale).take(rows) + within, valid, np.zeros(len(rows), np.uint8)
-        )
+        if self._index.size > _MOST_KEPT:
+            self._index, self._seconds = Index(), self._seconds[:1]
+        words = text.words(starts, ends)
+        within = _take_minutes(words.view(np.uint8)) if self._by_hours and text.holds(_COLON) else None
+        known, entries = self._index.size, self._index.find(words)
+        if self._index.size > known:
+            self._seconds = np.append(self._seconds, [*map(self._ask, as_cells(self._index.entries(known)))])
+        seconds = self._seconds.take(entries)
+        valid = (seconds != _UNKNOWN) & (ends - starts <= dates.LONGEST)
+        hours = Limbs.of(seconds * valid, 0).tightened()
+        return Numbers(hours + within if within else hours, valid, np.zeros(len(valid), np.uint8))
+
+    def _ask(self, cell: bytes) -> int:
+        text = decode(cell)
+        text = " ".join(text.split()) if self._parser.time_cells.get(self._input.column) else text
+        value = None if text in self._parser.markers else self._parser.seconds(self._input, text)
+        return value[0] // value[1] if value and not value[0] % value[1] else _UNKNOWN
 
 
-def _take_minutes(cells: Bytes) -> Limbs:
+def _take_minutes(cells: Bytes) -> Limbs | None:
     """Set the minutes, the seconds and their decimals to zero where they are plain, and return what they came to."""
-    digits = cells[:, : _POINT + _DECIMALS + 1].T.copy() - np.uint8(_ZERO)
-    plain = (cells[:, 10] == ord("T")) | (cells[:, 10] == ord(" "))
-    for place, sign in _SKELETON.items():
-        plain &= cells[:, place] == ord(sign)
-    for place, worth in _SECONDS.items():
-        plain &= digits[place] <= (5 if worth in (600, 10) else 9)
-    total, scale = np.zeros(len(cells), np.int64), 1
-    for place, worth in _SECONDS.items():
-        cells[:, place] -= (taken := digits[place] * plain)
-        total += taken * np.int64(worth)
-    plain &= cells[:, _POINT] == ord(".")
-    for place in range(_POINT + 1, _POINT + _DECIMALS + 1):
+    colons = (cells == _COLON).argmax(axis=1)
+    total = None
+    for place in np.bincount(colons).nonzero()[0].tolist():
+        if 3 <= place < cells.shape[1] - 2:
+            # In 2024-01-31T09+01:00, the first colon is the zone's.
+            more = _take_after(cells[:, place:], (colons == place) & (cells[:, place - 3] & 0xF9 != 0x29))
+            total = total + more if total else more
+    return total
+
+
+def _take_after(cells: Bytes, plain: Flags) -> Limbs:
+    """From cells that start like :30:00.123456789"""
+    columns = np.zeros((7 + _DECIMALS, len(cells)), np.uint8)
+    columns[: cells.shape[1]] = cells[:, : len(columns)].T
+    digits, total, scale = columns - np.uint8(_ZERO), np.zeros(len(cells), np.int64), 1
+
+    def take(place: int) -> Bytes:
+        taken: Bytes = digits[place] * plain
+        cells[:, place] -= taken
+        return taken
+
+    for start, worth in ((0, 60), (3, 1)):
+        if (plain := plain & (columns[start] == _COLON) & (digits[start + 1] <= 5) & (digits[start + 2] <= 9)).any():
+            total += (take(start + 1) * np.uint8(10) + take(start + 2)) * np.int64(worth)
+    plain &= columns[6] == _POINT
+    for place in range(7, len(columns)):
         if not (plain := plain & (digits[place] <= 9)).any():
             break
-        cells[:, place] -= (taken := digits[place] * plain)
-        total, scale = total * 10 + taken, scale * 10
+        total, scale = total * 10 + take(place), scale * 10
     return Limbs([total], len(total), 3600 * scale, 3600 * scale, scale)

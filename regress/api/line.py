@@ -1,0 +1,59 @@
+"""A line through points."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any, SupportsFloat, overload
+
+from regress import pipeline
+from regress.api.fits import Fit
+from regress.api.values import double
+from regress.core import cells
+from regress.core.errors import NoData, RegressError, quoted
+from regress.options import Options
+from regress.reader import arrays
+from regress.reader.frame import Frame
+from regress.reader.layout import Hints
+
+Number = SupportsFloat | str
+
+_OPTIONS = Options(None, {"y": "y", "x": ["x"], "quiet": True}, keeps_all=True)
+
+
+class Linear:
+    """The least-squares line through the points (x, y), paired by position. `coefficient` is their correlation, r."""
+
+    def __init__(self, x: Iterable[Number], y: Iterable[Number]) -> None:
+        result = pipeline.run([Frame.of({"x": x, "y": y}, Hints(), is_bare=True)], _OPTIONS)
+        [group] = result.fits
+        result.data = None
+        self._fit = Fit(result, group)
+        assert group.fit
+        self._slope, self._intercept = (group.fit.solution.values[place] for place in result.design.printed)
+        self.slope: float = double(self._slope)
+        self.intercept: float = double(self._intercept)
+        self.coefficient: float = self._fit.r or 0.0
+
+    @overload
+    def value(self, x: Number) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def value(self, x: Iterable[Number]) -> list[float]: ...
+    def value(self, x: Any) -> Any:
+        """At a point, or as a list at each of several."""
+        if isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "shape", None) != ():
+            try:
+                return self._fit.predict(Frame.of({"x": x}, Hints(), is_bare=True))
+            except NoData:
+                return []
+        text = arrays.cell(x)
+        found = None if "," in text else cells.number(arrays.TRUTHS.get(text, text))
+        if not (found or isinstance(text, arrays.Ratio)):
+            raise RegressError(f"{quoted(text or str(x))} is not a finite number")
+        return double(self._slope * (Fraction(*found.value) if found else Fraction(x)) + self._intercept)
+
+    def __repr__(self) -> str:
+        return f"<Linear slope={self.slope!r} intercept={self.intercept!r} coefficient={self.coefficient!r}>"
+
+
+def linear_once(x: Iterable[Number], y: Iterable[Number], at: Any) -> Any:
+    """The value, at a point or at each of several, of the line through the points (x, y)."""
+    return Linear(x, y).value(at)

@@ -1,0 +1,158 @@
+"""Rows on their way from a source of data to whatever uses them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from regress.core.audit import Audit, Key
+from regress.core.column import Column
+from regress.core.errors import RegressError
+from regress.core.schema import Schema
+from regress.core.vector import V
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+Indexes = Any  # whole numbers: in a list beside Columns, and in a NumPy array beside Limbs
+
+ROWS_FOR_LIMBS = 150  # fewer are worked on sooner as Python integers
+
+
+def as_list(indexes: Indexes) -> Sequence[int]:
+    return indexes.tolist() if hasattr(indexes, "dtype") else indexes  # type: ignore[no-any-return]
+
+
+class Input(NamedTuple):
+    """A column read as numbers, or as times."""
+
+    column: int
+    is_time: bool = False
+    format: str = ""  # for strptime
+
+
+class Labels(NamedTuple):
+    """A column read as text. Each row has a code, which is its place in `levels`. Code 0 is never used."""
+
+    codes: Indexes
+    levels: list[str]
+
+
+class Batch(NamedTuple, Generic[V]):
+    """Complete rows."""
+
+    lines: Indexes
+    vectors: dict[Input, V]
+    labels: dict[int, Labels]
+
+    @property
+    def in_numpy(self) -> bool:
+        return hasattr(self.lines, "dtype")
+
+    def take(self, rows: Indexes) -> "Batch[V]":
+        def taken(values: Indexes) -> Indexes:
+            return values[rows] if self.in_numpy else [values[row] for row in rows]
+
+        vectors = {each: vector.take(rows) for each, vector in self.vectors.items()}
+        labels = {column: Labels(taken(codes), levels) for column, (codes, levels) in self.labels.items()}
+        return Batch(taken(self.lines), vectors, labels)
+
+    def in_python(self) -> "Batch[Column]":
+        vectors = {each: vector.column() for each, vector in self.vectors.items()}
+        labels = {column: Labels(as_list(codes), levels) for column, (codes, levels) in self.labels.items()}
+        return Batch(as_list(self.lines), vectors, labels)
+
+    def keys(self, columns: Sequence[int]) -> list[Key]:
+        """Each row's text in these columns."""
+        texts = [map(self.labels[column].levels.__getitem__, self.labels[column].codes) for column in columns]
+        return list(zip(*texts)) if columns else [()] * len(self.lines)
+
+    def by_group(self, columns: Sequence[int]) -> Iterator[tuple[Key, Indexes, "Batch[Any]"]]:
+        """Each key, with the places of its rows and a batch of them."""
+        if not columns:
+            yield (), slice(None), self
+            return
+        members: dict[Key, list[int]] = {}
+        plain = self._replace(vectors={}).in_python()
+        for row, key in enumerate(plain.keys(columns)):
+            members.setdefault(key, []).append(row)
+        batch = self if len(self.lines) > ROWS_FOR_LIMBS * len(members) else self.in_python()
+        yield from ((key, rows, batch.take(rows)) for key, rows in members.items())
+
+    def apply(self, function: "Callable[[Batch[Any]], T]") -> T:
+        """The function's value on these rows, or else an error with the first line on which it fails."""
+        try:
+            return function(self)
+        except RegressError:
+            if self.in_numpy:  # it may only be that some doubles are too far apart for limbs
+                return self.in_python().apply(function)
+            for row, line in enumerate(self.lines):
+                try:
+                    function(self.take([row]))
+                except RegressError as error:
+                    raise RegressError(error.message, line) from None
+            raise
+
+
+class Test(Protocol):
+    """A condition on rows."""
+
+    inputs: tuple[Input, ...]
+    labels: tuple[int, ...]
+
+    def passing(self, batch: Batch[Any]) -> Indexes: ...
+
+
+class Selection(NamedTuple):
+    """What to read of each row."""
+
+    inputs: tuple[Input, ...]
+    labels: tuple[int, ...] = ()
+    keys: tuple[int, ...] = ()  # the labels by which rows that are left out are counted
+    vacant: tuple[int, ...] = ()  # columns that were left out as empty, and must stay so
+    test: Test | None = None
+    strict: bool = False  # a row left out is an error
+    every_row: bool = False  # the audit keeps the rows that are in no batch
+
+
+class Rows(NamedTuple):
+    """One block of a table. The audit is complete once the batches have run out."""
+
+    batches: Iterator[Batch[Any]]
+    audit: Audit
+    text: memoryview = memoryview(b"")
+
+
+class Task(Generic[T]):
+    """What one process does with its share of the blocks."""
+
+    cost = 0.0  # of a row without NumPy, in cells read
+
+    def take(self, rows: Rows) -> T:
+        raise NotImplementedError
+
+    def finish(self) -> Any:
+        """Whatever has been kept back over all the blocks."""
+
+
+class Pass(Protocol[T_co]):
+    """One reading of the data. Iterate for each block's result; after that, the rest is complete."""
+
+    audit: Audit
+    kept: list[Any]  # by each process's task
+
+    def __iter__(self) -> Iterator[T_co]: ...
+
+
+class Dialect(NamedTuple):
+    """How the data was written, as far as the output and a merge need to know."""
+
+    separator: str = ","
+    decimal: str | None = None  # None if nothing shows it
+    day_first: tuple[tuple[int, bool], ...] = ()  # for each column of dates like 01/02/2024
+
+
+class Data(Protocol):
+    """A table, in text or in arrays."""
+
+    schema: Schema
+
+    def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> Pass[T]: ...
+    def dialect(self, selection: Selection) -> Dialect: ...

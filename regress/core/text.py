@@ -1,0 +1,28 @@
+"""Users' text: to and from bytes without loss, and in the forms in which it is compared."""
+
+import re
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def is_undecodable(text: str) -> bool:
+    return not text.isascii() and bool(re.search("[\ud800-\udfff]", text))
+
+
+def composed(text: str) -> str:
+    """Without the differences that nobody can see: macOS stores accents apart, and web pages have no-break spaces."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ").strip(" ")
+
+
+def folded(name: str) -> str:
+    return " ".join(composed(name).casefold().split())

@@ -1,0 +1,175 @@
+"""Combinations of a design's columns on rows: exactly, or as the nearest doubles where NumPy can prove them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from regress.core.batch import ROWS_FOR_LIMBS, Batch
+from regress.core.column import Column
+from regress.statistics import power_of_two
+from regress.statistics.inference import Inference
+from regress.terms.expression import Evaluator
+
+Quotients = tuple[list[int], list[int]]  # numerators and denominators
+
+_GUARD_BITS = 72  # below a form's usual size: a double has 53, and one row in 2**15 is then left in doubt
+_NOISE_BITS = 190  # below the sum of the terms' sizes, where the coefficients are not exact
+
+
+class Form(NamedTuple):
+    """So much of each of the row's columns, less so much of its mean in the row's level of the absorbed column."""
+
+    of_row: Mapping[int, Fraction]
+    of_mean: Mapping[int, Fraction]
+    size: Fraction  # that is usual for it; 0 if there is no saying
+
+
+class DesignRows(NamedTuple):
+    vectors: list[Any]  # for each span, its numeric part, or None if the rows lack it
+    places: list[Any]  # for each span, a place or an array of them
+    levels: Any  # of the absorbed column
+
+    @staticmethod
+    def of(fit: Inference, batch: Batch[Any], with_response: bool) -> "DesignRows":
+        design, evaluator = fit.design, Evaluator(batch)
+        bases = [design.model.bases[span.base] for span in design.spans]
+        vectors = [evaluator.checked(term.node, term.name) for term in bases[: None if with_response else -1]]
+        levels = fit.effects.positions.of(batch.labels[fit.effects.column]) if fit.effects else None
+        return DesignRows(vectors, [span.places_of(batch.labels) for span in design.spans], levels)
+
+    def take(self, rows: Any) -> "DesignRows":
+        places = [each if isinstance(each, int) else each[rows] for each in self.places]
+        return DesignRows(
+            [each.take(rows) for each in self.vectors], places, None if self.levels is None else self.levels[rows]
+        )
+
+    @property
+    def in_limbs(self) -> bool:
+        return getattr(self.vectors[0], "length", 0) >= ROWS_FOR_LIMBS
+
+
+class Forms:
+    def __init__(self, fit: Inference, forms: Sequence[Form]) -> None:
+        self._fit = fit
+        self._forms = forms
+        self._places = range(fit.design.response.places.stop)
+        self._tables: dict[tuple[int, int, int, int], Any] = {}
+
+    @cached_property
+    def _numerators(self) -> list[tuple[Column, Column]]:
+        """For each form, its coefficients of the row, and of the level's sums in their scales."""
+        scales = self._fit.effects.scales() if self._fit.effects else []
+        return [
+            (
+                Column.of([form.of_row.get(i, 0).as_integer_ratio() for i in self._places]),
+                Column.of(
+                    [(form.of_mean.get(i, Fraction(0)) / scale).as_integer_ratio() for i, scale in enumerate(scales)]
+                ),
+            )
+            for form in self._forms
+        ]
+
+    def exact(self, rows: DesignRows, only: int | None = None) -> list[Quotients]:
+        vectors, found = [vector.column() for vector in rows.vectors], []
+        scale, length = math.lcm(*(vector.scale for vector in vectors)), len(vectors[0].values)
+        for of_row, of_mean in self._numerators if only is None else [self._numerators[only]]:
+            totals, sizes = [0] * length, [0] * length
+            for span, vector, places in zip(self._fit.design.spans, vectors, rows.places):
+                if not any(own := [of_row.values[i] * (scale // vector.scale) for i in span.places]):
+                    continue
+                if isinstance(places, int):
+                    terms = [own[0] * value for value in vector.values]
+                else:
+                    terms = [
+                        own[i] * value if i >= 0 else 0
+                        for i, value in zip((places - span.places.start).tolist(), vector.values)
+                    ]
+                totals = [total + term for total, term in zip(totals, terms)]
+                sizes = sizes if self._fit.solution.is_exact else [size + abs(term) for size, term in zip(sizes, terms)]
+            below = [scale * of_row.scale] * length
+            if self._fit.effects:
+                means, weights = self._fit.effects.exact_means(of_mean.values, rows.levels)
+                common = math.lcm(below[0], of_mean.scale)
+                ours, theirs = common // below[0], common // of_mean.scale
+                totals = [total * ours * weight - mean * theirs for total, mean, weight in zip(totals, means, weights)]
+                sizes, below = (
+                    [size * ours * weight for size, weight in zip(sizes, weights)],
+                    [common * weight for weight in weights],
+                )
+            if not self._fit.solution.is_exact:
+                totals = [total * (abs(total) << _NOISE_BITS > size) for total, size in zip(totals, sizes)]
+            found.append((totals, below))
+        return found
+
+    def values(self, rows: DesignRows, digits: int | None = None) -> list[Any]:
+        """For each form, an array or a list: of fractions for `digits`, and else of doubles wherever those will do."""
+        if digits or not (rows.in_limbs and all(form.size for form in self._forms)):
+            return [as_values(*each, digits) for each in self.exact(rows)]
+        found = []
+        for k in range(len(self._forms)):
+            doubles, certain = self._nearest(rows, k)
+            if (doubtful := (~certain).nonzero()[0]).size:
+                mended = as_values(*self.exact(rows.take(doubtful), k)[0], None)
+                doubles = doubles if all(type(each) is float for each in mended) else doubles.astype(object)
+                doubles[doubtful] = mended
+            found.append(doubles)
+        return found
+
+    def _grid(self, k: int) -> int:
+        size = self._forms[k].size
+        return max(0, _GUARD_BITS + size.denominator.bit_length() - size.numerator.bit_length())
+
+    @cached_property
+    def _means(self) -> list[Any]:
+        assert self._fit.effects
+        forms = [[-form.of_mean.get(i, Fraction(0)) for i in self._places] for form in self._forms]
+        return self._fit.effects.means(forms, [self._grid(k) + 2 for k in range(len(forms))])
+
+    def _nearest(self, rows: DesignRows, k: int) -> tuple[Any, Any]:
+        """Each coefficient is rounded to a grid, so the sum is out by half of each term's numerator at most."""
+        from regress.core.limbs import BITS, Limbs
+        from regress.core.quotients import nearest
+
+        form, error = self._forms[k], sum(vector.size for vector in rows.vectors)
+        places_finer = -(-error.bit_length() // BITS)
+        grid, length = self._grid(k) + 2 + BITS * places_finer, rows.vectors[0].length
+        total = rows.vectors[0].filled(0)
+        for i, (span, vector, places) in enumerate(zip(self._fit.design.spans, rows.vectors, rows.places)):
+            if (key := (k, i, grid, vector.scale)) not in self._tables:
+                own = [round(form.of_row.get(place, 0) * Fraction(1 << grid, vector.scale)) for place in span.places]
+                self._tables[key] = any(own) and Limbs.table([0, *own]).carried()
+            if table := self._tables[key]:
+                own_part = (
+                    table.filled_from(1, length)
+                    if isinstance(places, int)
+                    else table.take(places - span.places.start + 1)
+                )
+                total += own_part * vector.numerators() if span.base else own_part
+        if self._fit.effects:
+            total += self._means[k].take(rows.levels).shifted(places_finer)
+            error += 4 << BITS * places_finer
+        return nearest(total, 1 << grid, error)
+
+
+def as_values(numerators: list[int], denominators: list[int], digits: int | None) -> list[Any]:
+    try:
+        if not digits and (doubles := [a / b for a, b in zip(numerators, denominators)]).count(0.0) == numerators.count(
+            0
+        ):
+            return doubles  # int / int is correctly rounded
+    except OverflowError:
+        pass
+    return [*map(Fraction, numerators, denominators)]
+
+
+def residual_form(fit: Inference, unit: Fraction = Fraction(1)) -> Form:
+    """Over `unit`."""
+    multiples = {place: -value / unit for place, value in fit.solution.values.items()} | {fit.raw.response: 1 / unit}
+    return Form(multiples, multiples, scatter(fit) / unit)
+
+
+def scatter(fit: Inference) -> Fraction:
+    """About the size of a residual."""
+    return power_of_two(fit.rss / fit.raw.value(0, 0))

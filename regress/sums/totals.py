@@ -1,0 +1,72 @@
+"""One pass over a table, and all that a fit needs to know of its rows."""
+
+from collections import Counter
+from functools import partial
+from typing import NamedTuple
+
+from regress.core.audit import Audit, Key
+from regress.core.batch import Data, Dialect, Labels
+from regress.core.cells import ROUNDED_DIGITS
+from regress.sums.accumulate import Accumulated, Evaluate, Plan, Share, Summing
+from regress.terms.model import Model
+
+
+class Totals(NamedTuple):
+    model: Model
+    sums: Accumulated
+    dropped: Counter[Key]  # with groups, the empty key counts the rows that belong to none
+    rounded: frozenset[int]  # the columns that look like doubles, printed in full
+    dialect: Dialect
+    unsummed: dict[Key, int]  # the rows of groups that were too small to be worth summing
+
+
+def add_up(data: Data, model: Model, *, strict: bool, every_group: bool) -> tuple[Totals, Audit]:
+    plan = Plan.of(model)
+    scan = data.scan(model.selection(strict), partial(Summing, plan, model.evaluate, model, may_hold=not every_group))
+    for _ in scan:
+        pass
+    shares, unsummed = _with_held(scan.kept, plan, model)
+    if keys := [key for key in (*scan.audit.dropped, *unsummed) if key]:
+        shares.append(_empty_groups(keys, model))
+    rounded = (each.column for each, most in zip(model.inputs, scan.audit.digits) if most >= ROUNDED_DIGITS)
+    dialect = data.dialect(model.selection())
+    if not dialect.decimal and any(scan.audit.digits):
+        dialect = dialect._replace(decimal="," if dialect.separator == ";" else ".")
+    sums = Accumulated(plan, shares, dialect.decimal or ".")
+    return Totals(model, sums, scan.audit.dropped, frozenset(rounded), dialect, unsummed), scan.audit
+
+
+def sum_again(data: Data, model: Model, plan: Plan, evaluate: Evaluate) -> Accumulated:
+    """Other sums of the same rows."""
+    scan = data.scan(model.selection(), partial(Summing, plan, evaluate))
+    for _ in scan:
+        pass
+    return Accumulated(plan, scan.kept)
+
+
+def _with_held(shares: list[Share], plan: Plan, model: Model) -> tuple[list[Share], dict[Key, int]]:
+    """A group with fewer rows than terms has no fit, and its sums would be larger than its rows: so it is counted."""
+    small: dict[Key, int] = {}
+    if not any(share.tables for share in shares):
+        sizes = Counter(key for share in shares for batch in share.held for key in batch.in_python().keys(plan.keys))
+        small = {
+            key: size for key, size in sizes.items() if size < plan.terms - 2 and not (plan.tables or model.weights)
+        }
+    for share in list(shares):
+        summing = Summing(plan, model.evaluate)
+        for batch in share.held:
+            rows = [row for row, key in enumerate(batch.in_python().keys(plan.keys)) if key not in small]
+            if rows:
+                summing.add(batch.take(rows))
+        shares.append(summing.finish())
+    return shares, small
+
+
+def _empty_groups(keys: list[Key], model: Model) -> Share:
+    import numpy as np
+
+    from regress.sums.levels import LevelSums
+
+    codes = np.arange(1, len(keys) + 1)
+    labels = {column: Labels(codes, ["", *texts]) for column, texts in zip(model.keys, zip(*keys))}
+    return Share(None, {tuple(sorted(labels)): LevelSums(labels, np.zeros(len(keys), np.uint8), {})}, [])

@@ -1,0 +1,164 @@
+"""Limbs, the hash table and the solvers, each against plain integers and fractions."""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import oracle
+import pytest
+from conftest import seeds
+
+from regress.core.index import Index
+from regress.core.limbs import Limbs
+from regress.core.quotients import nearest
+from regress.solver import Dependent
+from regress.solver.exact import Exact
+from regress.solver.refined import CERTAIN_BITS, Refined, is_near_a_tie
+from regress.sums.products import ProductSums
+from regress.sums.triangle import Sums
+from regress.writer.style import Style
+
+
+def vector(rng, length=40):
+    bits, scale = rng.choice([1, 23, 24, 31, 46, 61, 62, 63, 200]), rng.choice([1, 10, 2**30, 10**25])
+    values = [
+        rng.choice([(1 << bits) - 1, 1 - (1 << bits), 0, rng.randint(-(1 << bits), 1 << bits)]) for _ in range(length)
+    ]
+    return Limbs.table(values, scale), [Fraction(value, scale) for value in values]
+
+
+def fractions(limbs):
+    column = limbs.column()
+    assert all(abs(value) <= limbs.size for value in column.values)
+    assert all(int(np.abs(part).max()) <= limbs.bound for part in limbs.parts)
+    return [Fraction(value, column.scale) for value in column.values]
+
+
+@seeds(80)
+def test_limbs_keep_their_values_and_their_bounds(seed):
+    rng = random.Random(seed)
+    limbs, values = vector(rng)
+    for _ in range(5):
+        other, more = vector(rng)
+        places = np.array([rng.randrange(3) for _ in more])
+        limbs, values = rng.choice(
+            [
+                lambda a, b, x, y, _: (a + b, [p + q for p, q in zip(x, y)]),
+                lambda a, b, x, y, _: (a * b, [p * q for p, q in zip(x, y)]),
+                lambda a, b, x, y, _: (abs(a - b).tightened(), [abs(p - q) for p, q in zip(x, y)]),
+                lambda a, b, x, y, _: (a.cumulative(), [sum(x[: i + 1]) for i in range(40)]),
+                lambda a, b, x, y, _: (Limbs.joined([a, b]).take(slice(20, 60)), (x + y)[20:60]),
+                lambda a, b, x, y, at: (
+                    a.added_at(at, b, 40),
+                    [p + sum(q for q, k in zip(y, at) if k == i) for i, p in enumerate(x)],
+                ),
+            ]
+        )(limbs, other, values, more, places)
+        assert fractions(limbs) == values and limbs.signs().tolist() == [(each > 0) - (each < 0) for each in values]
+        if max(map(abs, values)) < 1e300:
+            assert limbs.floats().tolist() == [*map(float, values)]
+
+
+@pytest.mark.parametrize("value", [2**24, -(2**24), 2**62 - 1, -(10**60)])
+def test_the_largest_parts_never_overflow(value):
+    rows, products = 70_000, ProductSums()
+    column = Limbs.table([value]).take(np.zeros(rows, int))
+    assert not any(products.add([column.filled(1), column], None) for _ in range(3))
+    assert products.drain()[0].value(1, 1) == 3 * rows * value**2
+    total = Limbs.table([0])
+    for _ in range(3):
+        total = total.added_at(np.zeros(rows, int), column * column, rows)
+    assert fractions(total) == [3 * rows * value**2]
+
+
+def test_a_quotient_near_a_tie_is_never_certain_and_wrong():
+    rng = random.Random(1)
+    below = [rng.getrandbits(rng.choice([3, 70, 150])) + 1 << 60 for _ in range(3000)]
+    above = [(b * (rng.getrandbits(53) | 1 << 53 | 1) >> 50) + rng.choice([-1, 0, 1, b >> 70]) for b in below]
+    values, certain = nearest(Limbs.table(above), Limbs.table(below))
+    assert 0.1 < certain.mean() < 0.9
+    assert all(value == a / b for value, a, b, holds in zip(values, above, below, certain) if holds)
+
+
+def test_arrays_of_doubles_print_as_single_ones_do(monkeypatch):
+    rng = np.random.default_rng(1)
+    values = np.concatenate(
+        [rng.normal(size=2000) * 10.0 ** rng.integers(-8, 20, 2000), [0, -0.0, 1, 100, np.nan, 1e-4, 1e16, np.inf]]
+    )
+    for style in (Style(","), Style(";", ","), Style(",", ","), Style(" ")):
+        assert style.rows([values, values[::-1]]) == style.rows([values.tolist(), values[::-1].tolist()])
+
+
+def test_the_index_numbers_rows_as_a_dict_would():
+    rng, index, known = np.random.default_rng(1), Index(), {}
+    for width in (1, 3, 2, 1, 3):
+        rows = rng.integers(0, 40 if width > 1 else 5000, (3000, width)).astype(np.uint64)
+        for row, entry in zip(rows.tolist(), index.find(rows).tolist()):
+            assert known.setdefault(tuple(row + [0] * (3 - width)), entry) == entry
+    assert sorted(known.values()) == list(range(1, index.size))
+
+
+def system(rng, size, offset):
+    rows = [
+        [offset + rng.randint(-99, 99) * 10 ** rng.choice([0, 0, 30]) for _ in range(size + 1)] for _ in range(size + 3)
+    ]
+    matrix = [[sum(row[i] * row[j] for row in rows) for j in range(size)] for i in range(size + 1)]
+    return matrix[:-1], matrix[-1]
+
+
+@seeds(20)
+def test_the_refining_solver(seed):
+    rng = random.Random(seed)
+    matrix, right = system(rng, size := rng.randint(1, 7), 10 ** rng.choice([0, 40, 200]))
+    lower, inverse = [row[: i + 1] for i, row in enumerate(matrix)], oracle.inverse(matrix)
+    expected = [sum(a * b for a, b in zip(row, right)) for row in inverse]
+    assert Exact(lower).solve(right, [1] * size, 1) == expected
+    for certain in (False, True):
+        refined = Refined(lower, certain=certain)
+        assert [oracle.show(each, 100) for each in refined.solve(right, [1] * size, 1)] == [
+            oracle.show(each, 100) for each in expected
+        ]
+        for i in range(size):
+            alone = [int(i == j) for j in range(size)]
+            assert Exact(lower).quadratic(alone) == inverse[i][i]
+            assert abs(refined.quadratic(alone) / inverse[i][i] - 1) < Fraction(
+                1, 2 ** (CERTAIN_BITS - 1 if certain else 100)
+            )
+
+
+def test_the_refining_solver_finds_zeros_ties_and_dependence():
+    matrix, _ = system(random.Random(1), 4, 10**40)
+    lower, wanted = [row[: i + 1] for i, row in enumerate(matrix)], [0, 125, -5, 1000]
+    right = [sum(a * b for a, b in zip(row, wanted)) for row in matrix]
+    assert Refined(lower).solve(right, [1] * 4, 1000) == [Fraction(each, 1000) for each in wanted]
+    with pytest.raises(Dependent) as found:
+        Refined([*lower, [*right, sum(a * b for a, b in zip(right, wanted))]])
+    assert (found.value.term, found.value.others) == (4, [1, 2, 3])
+
+
+def test_ties():
+    hair = Fraction(1, 10**130)
+    assert all(is_near_a_tie(each + hair) for each in (Fraction(1, 8), Fraction(35), 1 + Fraction(1, 2**53)))
+    assert not any(is_near_a_tie(each + hair) for each in (Fraction(1), Fraction(1, 3), Fraction(12, 100)))
+
+
+@seeds(24)
+def test_statistics_round_the_same_from_either_solver(seed, regress, monkeypatch):
+    rng = random.Random(seed)
+    cell = [
+        lambda: rng.randint(0, 2),
+        lambda: f"{rng.random():.3f}e{rng.randint(-200, 200)}",
+        lambda: f"{rng.random():.5f}",
+    ][seed % 3]
+    data = "".join(",".join(str(cell()) for _ in range(3)) + "\n" for _ in range(rng.randint(3, 6)))
+    options = ["--stats", "r,r2,adj_r2,sigma,rss,f,se,t,vif", "--digits", rng.choice([1, 2, 100])]
+    monkeypatch.setattr("regress.solver.solution.QUICK_SECONDS", 99)
+    expected = regress(data, *options)
+    monkeypatch.setattr("regress.solver.solution.QUICK_SECONDS", 0)
+    assert regress(data, *options) == expected
+
+
+def test_sums_subtract_and_select():
+    a, b = Sums(2, 1, (1, 10, 1), [2, 30, 500, 7, 110, 25]), Sums(1, 1, (1, 1, 100), [1, 4, 16, 150, 600, 22500])
+    assert (a + b - b).canonical() == a.canonical()
+    assert (a + b).select([0, 2]).value(1, 1) == Fraction(109, 4)
