@@ -20,7 +20,7 @@ lint: .venv/dev
 %.coef: %.txt | .venv/installed
 	$(REGRESS) < $< > $@
 
-# Needs a C++ compiler and 5 GB of disk. CASES chooses some by a word of their names.
+# Needs a C++ compiler and 7 GB of disk. CASES chooses some by a word of their names. RSCRIPT is an R with fixest.
 bench: .bench/installed
 	.bench/bin/pip install -q --no-deps --force-reinstall .
 	.bench/bin/python tests/bench/run.py .bench .bench/bin/regress $(CASES)
@@ -51,7 +51,7 @@ clean:
 
 .bench/installed: pyproject.toml
 	$(PYTHON) -m venv .bench
-	.bench/bin/pip install -q . polars duckdb
+	.bench/bin/pip install -q . polars duckdb pandas statsmodels polars-ds
 	@touch $@
 
 .cluster/installed:

@@ -54,3 +54,24 @@ def write(path: Path, kind, size=0, rows=0, distinct=10 * MB):
                 file.write(body)
         unfinished.rename(path)
     return path
+
+
+def panel(firms=150_000, levels=12, key="f{}"):
+    """Some 50 bytes a row: two effects, a category, a weight, three predictors and the response."""
+
+    def row(rng, _):
+        firm, year, level = rng.randrange(firms), rng.randrange(25), rng.randrange(levels)
+        a, b, c = (rng.gauss(firm % 7, 10) for _ in range(3))
+        y = a - b / 2 + c / 4 + firm % 11 + year / 5 + level + rng.gauss(0, 5)
+        return f"{key.format(firm)},{2000 + year},region{level},{rng.randint(1, 9)},{a:.3f},{b:.3f},{c:.3f},{y:.3f}\n"
+
+    return "firm,year,region,w,a,b,c,y\n", row
+
+
+def spelled(*forms):
+    """Four columns, each cell in the next of these forms, which take a random number and the generator."""
+    return "a,b,c,y\n", lambda rng, _: ",".join(forms[i % len(forms)](x, rng) for i, x in enumerate(_values(rng, 4, 5000))) + "\n"
+
+
+def with_text(header, text):
+    return f"{header},a,b,c,y\n", lambda rng, n: f"{text(rng, n)},{','.join(f'{x:.4f}' for x in _values(rng, 4, 1000))}\n"
