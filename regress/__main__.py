@@ -4,6 +4,9 @@ import atexit
 import gc
 import os
 import signal
+import sys
+
+from regress.workers import BYTES_FOR_WORKERS
 
 
 def main() -> None:
@@ -23,6 +26,7 @@ def main() -> None:
             os.open(os.devnull, mode)
     # Reading makes no cycles, so looking for them as often as usual is a tenth of a short run wasted.
     gc.set_threshold(200_000, 100)
+    _start_a_worker_for_large_input()
 
     from regress.cli.command import execute
 
@@ -30,6 +34,20 @@ def main() -> None:
     status = [1]
     atexit.register(lambda: os._exit(status[0]))
     status[0] = execute()
+
+
+def _start_a_worker_for_large_input() -> None:
+    """It loads NumPy while this process loads click. The arguments are not parsed yet, so any that names a file counts."""
+    paths = [each for each in ("/dev/stdin", *sys.argv[1:]) if os.path.isfile(each)]
+    if sys.platform != "linux" or sum(map(os.path.getsize, paths)) <= BYTES_FOR_WORKERS:
+        return
+    from regress.workers import cores, pool
+
+    is_capped = any(
+        each.startswith(("--jobs", "--merge", "--window")) or (each[:1] == "-" and "j" in each) for each in sys.argv[1:]
+    )
+    if not is_capped and cores.usable_cores() > 1:
+        pool.start_early("regress.reader.blocks.reader")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ ODD_LABELS = [
     "\ufeffb",
     "a#b",
 ]
-BROKEN_LABELS = ['"a\n1,2;3\nb"', '"\n"', '"a,\n""\n# x"', '"a\r\n\r\nb,"']
+BROKEN_LABELS = ['"a\n1,2;3\nb"', '"\n"', '"a,\n""\n# x"', '"a\r\n\r\nb,"', '"ends\n"', '"a\nb"c']
 ODD_LINES = ["", "  ", "# remark", '# a,"b', "---", "```", "(3 rows)"]
 LAST_LINES = ["Source: the office", "Total"]
 TERMS = [
@@ -77,6 +77,7 @@ def random_table(rng):
     separator, ending = rng.choice(",,\t;| "), rng.choice(["\n", "\n", "\r\n", "\r"])
     mark = "," if separator != "," and rng.random() < 0.3 else "."
     forms = [rng.sample(FORMS, rng.choice([1, 1, 2])) for _ in range(rng.randint(2, 5))]
+    labels = LABELS + BROKEN_LABELS[:-1] * (separator != " " and rng.random() < 0.2)
     label_at, oddness = rng.choice([None, 0, 0, 1]), rng.choice([0, 0.02, 0.2])
     faults = rng.choice([0, 0, 0, 0.004])
     pad, quote = rng.choice([0, 0, 1, 9]), rng.choice([0, 0, 0.3, 1])
@@ -91,7 +92,7 @@ def random_table(rng):
         cells = [cell.replace(".", mark) if cell != "." else cell for cell in cells]
         cells = [f'"{cell}"' if rng.random() < quote or (separator == " " and not cell) else cell for cell in cells]
         if label_at is not None:
-            cells.insert(label_at, rng.choice(ODD_LABELS + BROKEN_LABELS * (separator != " ") if odd() else LABELS))
+            cells.insert(label_at, rng.choice(ODD_LABELS + BROKEN_LABELS * (separator != " ") if odd() else labels))
         if odd(oddness / 2):
             return rng.choice([*ODD_LINES, header, separator * (len(cells) - 1), "#" + separator.join(cells)])
         cells = [" " * rng.randint(0, pad) + cell + " " * (pad > 1 and "\n" not in cell) for cell in cells]
@@ -156,7 +157,7 @@ def test_in_blocks(seed, regress, reading):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_with_spawned_workers(seed, regress, reading, monkeypatch):
-    monkeypatch.setattr("regress.workers.pool.START_METHOD", "spawn")
+    monkeypatch.setattr("regress.workers.process.CAN_FORK", False)
     check(seed, regress, reading, cores=3)
 
 
@@ -188,6 +189,8 @@ def test_times(seed, regress, reading):
         "{a:12.3f} {b:12.3f}\n",
         "{a!r}\t{b:.6e}\n",
         "{a:.0f}, {b:.2f},\n",
+        '"two\nlines {n}",{a:.2f},{b:.2f}\n',
+        '"${a:,.2f}",{b:.1%}\n',
         '"{n}","a, b",{a:g},{gap}\n',
         "| {a:9.2f} | {b:9.2f} |\n",
     ],

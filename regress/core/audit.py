@@ -18,10 +18,10 @@ _LEFT_OUT = {
     "unseen": "with a level that the fit has not seen",
 }
 _NOTES = {
-    "repeat": "left out {lines} of a heading that comes again ({place})",
-    "footer": "left out {lines} below the table as a footer ({place})",
-    "thousands": "read points as thousands marks, as in {detail} ({place})",
-    "percent": "read percentages as fractions, so that 12% is 0.12 ({place})",
+    "repeat": "left out {lines} of a heading that comes again ({first}at {place})",
+    "footer": "left out {lines} below the table as a footer ({first}at {place})",
+    "thousands": "read points as thousands marks, as in {detail} (first at {place})",
+    "percent": "read percentages as fractions, so that 12% is 0.12 (first at {place})",
 }
 
 
@@ -74,11 +74,13 @@ class Audit:
             more = [f"more in {counted(len(self.headings) - 3, 'file')}"] * (len(self.headings) > 3)
             notes.append(f"left out titles or further heading rows ({'; '.join(self.headings[:3] + more)})")
         for reason, (times, line, detail, origin) in sorted(self.remarks.items()):
-            place = f"{'first ' if times > 1 else ''}at {(origin or Origin()).place(line)}"
+            first, place = "first " * (times > 1), (origin or Origin()).place(line)
             if reason in _NOTES:
-                notes.append(_NOTES[reason].format(lines=counted(times, "line"), place=place, detail=detail))
+                notes.append(
+                    _NOTES[reason].format(lines=counted(times, "line"), first=first, place=place, detail=detail)
+                )
             else:
                 notes.append(
-                    f"{verb} {counted(times, 'row')} {_LEFT_OUT[reason]} ({place}{detail and ', in '}{detail})"
+                    f"{verb} {counted(times, 'row')} {_LEFT_OUT[reason]} ({first}at {place}{detail and ', in '}{detail})"
                 )
         return notes

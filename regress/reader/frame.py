@@ -107,10 +107,10 @@ def _kind(values: Values, letters: Kinds) -> str:
 
 
 class _Parser(RowParser):
-    def _number(self, column: int, text: str, line: int, audit: Audit) -> cells.Number | None:
+    def number(self, column: int, text: str, line: int, audit: Audit) -> cells.Number | None:
         if isinstance(text, arrays.Ratio):
             return cells.Number(text.value.as_integer_ratio(), 0, False)
-        return super()._number(column, arrays.TRUTHS.get(text, text), line, audit)
+        return super().number(column, arrays.TRUTHS.get(text, text), line, audit)
 
 
 class _StrictParser(_Parser):

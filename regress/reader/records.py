@@ -142,6 +142,9 @@ def _known_boundary(data: bytes, end: int, separator: str) -> int:
         raw = data[start:following].splitlines(keepends=True)[0]
         if not any(_ends_in_quotes(lines_of(raw)[0], separator, starts_in_quotes=each) for each in (False, True)):
             return following
+        closed, rest = _cell(separator).findall(f'{separator}"{lines_of(raw)[0]}')[0]
+        if closed and rest.strip(PADDING):  # to begin within quotes would be an error, as it is if we cut here
+            return start
         if quotes is data:
             quotes = data.replace(b'""', b"  ")  # a doubled quote neither opens nor closes anything
     return 0

@@ -13,7 +13,7 @@ from regress.reader.conventions import Conventions
 from regress.reader.layout import Layout
 from regress.reader.records import lines_of
 from regress.reader.rows import RowReader
-from regress.workers import Future
+from regress.workers import BYTES_FOR_WORKERS, Future
 
 if TYPE_CHECKING:
     from regress.reader.blocks.reader import BlockReader
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 # Where the costs balance: loading NumPy against reading cells in Python, and starting workers against working alone.
 CELLS_FOR_NUMPY = 25_000
-BYTES_FOR_WORKERS = 16 << 20
 SECONDS_FOR_WORKERS = 0.02
 _MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
 

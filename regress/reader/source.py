@@ -1,6 +1,5 @@
 """The bytes of a file, of standard input or of an open file, once or twice."""
 
-import contextlib
 import io
 import os
 import stat
@@ -10,6 +9,7 @@ from typing import IO, Any
 
 from regress.core.errors import RegressError
 from regress.core.text import encode
+from regress.workers import widen_pipe
 
 _PATIENCE = 1.0  # seconds, for which a live stream's opening is awaited after its third line
 
@@ -140,7 +140,7 @@ def _stream_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
         parts.append(part)
         length += len(part)
         if length == size:
-            _widen_pipe(file)
+            widen_pipe(file.fileno())
             yield b"".join(parts)
             parts, length = [], 0
     if parts:
@@ -157,15 +157,7 @@ def _live_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
         yield chunk
         if deadline is None and (lines := lines + max(chunk.count(b"\n"), chunk.count(b"\r"))) >= 3:
             deadline = time.monotonic() + _PATIENCE
-            _widen_pipe(file)
-
-
-def _widen_pipe(file: io.FileIO) -> None:
-    """Let the writer run a few blocks ahead of us. Only Linux can."""
-    with contextlib.suppress(ImportError, AttributeError, OSError):
-        import fcntl
-
-        fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 1 << 20)
+            widen_pipe(file.fileno())
 
 
 def within_lines(chunks: Iterator[bytes], first: int, last: int | None) -> Iterator[bytes]:

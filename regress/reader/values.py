@@ -104,11 +104,11 @@ class RowParser:
         for each in inputs:
             try:
                 found = (
-                    self._time(each, row) if each.is_time else self._number(each.column, row[each.column], line, audit)
+                    self._time(each, row) if each.is_time else self.number(each.column, row[each.column], line, audit)
                 )
             except RegressError as error:
                 raise RegressError(error.message, line, self.schema.describe(each.column)) from None
-            if found:
+            if found and (each.is_time or not self.markers.values or Fraction(*found.value) not in self.markers.values):
                 values.append(found.value)
                 digits.append(found.digits)
             else:
@@ -147,7 +147,7 @@ class RowParser:
             dates.by_format(text, each.format) if each.format else dates.seconds(text, self._day_first.get(each.column))
         )
 
-    def _number(self, column: int, text: str, line: int, audit: Audit) -> cells.Number | None:
+    def number(self, column: int, text: str, line: int, audit: Audit) -> cells.Number | None:
         mark = self.conventions.decimal
         other = cells.OTHER_MARK[mark]
         if not (found := cells.number("0" if text == "-" and self.markers.dash_is_zero else text, mark)):
@@ -161,7 +161,7 @@ class RowParser:
                 audit.remark("thousands", Remark(1, line, quoted(text)))
         if found.is_percentage:
             audit.remark("percent", Remark(1, line))
-        return None if self.markers.values and Fraction(*found.value) in self.markers.values else found
+        return found
 
     def _not_a_number(self, column: int, text: str) -> str:
         mark, name = self.conventions.decimal, self.schema.spelled(column)

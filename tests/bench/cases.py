@@ -67,7 +67,9 @@ AGAINST_PEERS = [
     Case("2000 x 200", "2000-x-200", "REGRESS {}", SMALL, 0.25),
     Case("2 GB", "2-GB", "REGRESS {}", {}),
     Case("150,000 groups", "panel", "REGRESS -g firm -x a {}", {"duckdb": "PEER duckdb_groups {}"}, 1),
-    Case("a million groups", "million-firms", "REGRESS -g firm -x a {}", {"duckdb": "PEER duckdb_groups {}"}, None, 500),
+    Case(
+        "a million groups", "million-firms", "REGRESS -g firm -x a {}", {"duckdb": "PEER duckdb_groups {}"}, None, 500
+    ),
     Case("--residuals", "panel", "REGRESS -x a,b,c --residuals {}", {"polars": "PEER polars_rows {}"}, 1),
     Case("--predict", "panel", "REGRESS -x a,b,c --predict {} {}", {"polars": "PEER polars_rows {} {}"}, 1),
     Case("--window", "series", "REGRESS -x a,b --window 250 {}", {"statsmodels": "PEER statsmodels {} 250"}, 3),

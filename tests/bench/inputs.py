@@ -70,8 +70,14 @@ def panel(firms=150_000, levels=12, key="f{}"):
 
 def spelled(*forms):
     """Four columns, each cell in the next of these forms, which take a random number and the generator."""
-    return "a,b,c,y\n", lambda rng, _: ",".join(forms[i % len(forms)](x, rng) for i, x in enumerate(_values(rng, 4, 5000))) + "\n"
+    return (
+        "a,b,c,y\n",
+        lambda rng, _: ",".join(forms[i % len(forms)](x, rng) for i, x in enumerate(_values(rng, 4, 5000))) + "\n",
+    )
 
 
 def with_text(header, text):
-    return f"{header},a,b,c,y\n", lambda rng, n: f"{text(rng, n)},{','.join(f'{x:.4f}' for x in _values(rng, 4, 1000))}\n"
+    return (
+        f"{header},a,b,c,y\n",
+        lambda rng, n: f"{text(rng, n)},{','.join(f'{x:.4f}' for x in _values(rng, 4, 1000))}\n",
+    )

@@ -16,7 +16,9 @@ def with_polars(path, separator=",", columns=None):
 
     source = sys.stdin.buffer if path == "-" else path
     if columns:
-        table = pl.read_csv(source, separator=separator, columns=columns.split(","), null_values="NA", decimal_comma=separator == ";")
+        table = pl.read_csv(
+            source, separator=separator, columns=columns.split(","), null_values="NA", decimal_comma=separator == ";"
+        )
         table = table.drop_nulls()
     else:
         table = pl.read_csv(source, separator=separator, has_header=False)
@@ -31,7 +33,9 @@ def with_polars_rows(path, other=None):
     *slopes, intercept = _normal_equations(table.select("a", "b", "c", "y").to_numpy())
     fitted = sum(pl.col(name) * slope for name, slope in zip("abc", slopes)) + intercept
     rows = pl.scan_csv(other) if other else table.lazy()
-    rows.with_columns(fitted=fitted, **({} if other else {"residual": pl.col("y") - fitted})).sink_csv(sys.stdout.buffer)
+    rows.with_columns(fitted=fitted, **({} if other else {"residual": pl.col("y") - fitted})).sink_csv(
+        sys.stdout.buffer
+    )
 
 
 def with_duckdb(path):
@@ -72,7 +76,9 @@ def with_polars_ds(path, window):
 
     fits = polars_ds.rolling_lin_reg("a", "b", target="y", window_size=int(window), add_bias=True)
     table = pl.read_csv(path).with_columns(fit=fits.struct.field("coeffs"))
-    table.with_columns(pl.col("fit").list.get(i).alias(f"fit{i}") for i in range(3)).drop("fit").write_csv(sys.stdout.buffer)
+    table.with_columns(pl.col("fit").list.get(i).alias(f"fit{i}") for i in range(3)).drop("fit").write_csv(
+        sys.stdout.buffer
+    )
 
 
 if __name__ == "__main__":

@@ -61,7 +61,9 @@ def check(case, commands):
     ours, *others = map(answer, commands.values())
     ours = ours[:3] + ours[len(ours) // 2 :][:3] if "fixest" in commands else ours
     for theirs in others:
-        if len(ours) != len(theirs) or not all(math.isclose(a, b, rel_tol=1e-5, abs_tol=1e-9) for a, b in zip(ours, theirs)):
+        if len(ours) != len(theirs) or not all(
+            math.isclose(a, b, rel_tol=1e-5, abs_tol=1e-9) for a, b in zip(ours, theirs)
+        ):
             sys.exit(f"{case.name}: the answers differ: {ours} and {theirs}")
 
 
@@ -76,12 +78,17 @@ def race(case, is_feature):
         check(case, commands)
     first = max(run(command)[0] for command in commands.values())
     rounds = [[*map(run, commands.values())] for _ in range(10 * RUNS if first < 0.15 else RUNS if first < 5 else 1)]
-    results = {name: (statistics.median(t for t, _ in its), max(m for _, m in its)) for name, its in zip(commands, zip(*rounds))}
+    results = {
+        name: (statistics.median(t for t, _ in its), max(m for _, m in its))
+        for name, its in zip(commands, zip(*rounds))
+    }
     (ours, memory), *others = results.values()
     ratio = ours / min(others)[0] if is_feature else min(others, default=[0])[0] / ours
     verdict = f"{ratio:5.2f}x" if ratio else ""
     if case.target:
-        verdict += f" {'meets' if (ratio <= case.target if is_feature else ratio >= case.target) else 'MISSES'} {case.target}x"
+        verdict += (
+            f" {'meets' if (ratio <= case.target if is_feature else ratio >= case.target) else 'MISSES'} {case.target}x"
+        )
     if case.most_mb:
         verdict += f", {'in' if memory <= case.most_mb else 'OVER'} {case.most_mb} MB"
     times = "  ".join(f"{who} {seconds:.3f} s {memory:.0f} MB" for who, (seconds, memory) in results.items())
@@ -90,9 +97,14 @@ def race(case, is_feature):
 
 def main():
     subprocess.run([os.environ.get("CXX", "c++"), "-O3", "-o", FOLDER / "classic", HERE / "classic.cpp"], check=True)
-    lacks_fixest = subprocess.run(f"{RSCRIPT} -e 'library(fixest); library(data.table)'", shell=True, capture_output=True).returncode
+    lacks_fixest = subprocess.run(
+        f"{RSCRIPT} -e 'library(fixest); library(data.table)'", shell=True, capture_output=True
+    ).returncode
     print(f"Medians of {RUNS} runs on {os.cpu_count()} cores; one run where it takes over 5 s.")
-    for title, cases in (("The fastest peer's time over ours", AGAINST_PEERS), ("Our time over that without", FEATURES)):
+    for title, cases in (
+        ("The fastest peer's time over ours", AGAINST_PEERS),
+        ("Our time over that without", FEATURES),
+    ):
         print(f"\n{title}:")
         for case in (case for case in cases if not WORDS or any(word in case.name for word in WORDS)):
             if lacks_fixest and "fixest" in case.others:

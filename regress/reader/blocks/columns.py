@@ -30,7 +30,7 @@ class ColumnReader:
         found = [numbers for numbers in map(_numbers, inputs, columns) if numbers]
         if len(found) < len(inputs):
             return None, list(range(length))
-        vectors, valid, digits = zip(*found)
+        vectors, valid, digits, _ = zip(*found)
         codes = {column: self._codes(column, chunk[column]) for column in self._parser.levels}
         values = Values(
             list(vectors), np.array(digits), np.array(valid), np.array([each != each for each in columns]), codes

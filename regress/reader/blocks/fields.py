@@ -14,9 +14,12 @@ _MOST_PADDING = 64
 
 
 class Fields:
-    """`lines` is those that are whole records of the usual width. `starts` and `ends` go by column, then by these."""
+    """`lines` is those that are whole records of the usual width. `starts` and `ends` go by column, then by these.
 
-    def __init__(self, text: Text, layout: Layout) -> None:
+    Lines that a quoted cell joins may count as one.
+    """
+
+    def __init__(self, text: Text, layout: Layout, may_join_lines: bool) -> None:
         self._text = text
         self._separator = layout.separator
         self._span = layout.span + layout.border
@@ -25,10 +28,14 @@ class Fields:
         else:
             separators = text.bytes == ord(layout.separator)
             separators |= text.newlines
-        doubts = hide_quoted(text, separators) if text.holds(QUOTE) else []
+        may_join_lines &= layout.separator != BLANKS
+        doubts, are_joined = hide_quoted(text, separators, may_join_lines) if text.holds(QUOTE) else ([], False)
         if layout.separator == BLANKS and text.holds(ord("#")):  # a remark may follow the data
             doubts += np.flatnonzero(text.bytes == ord("#")).tolist()
         (self._split_blanks if layout.separator == BLANKS else self._split)(separators, doubts)
+        self.numbers: Ints = np.arange(1, len(self.line_ends) + 2)  # of each record's first line, and of the next
+        if are_joined:
+            self.numbers[1:] = text.newlines.take(places_of(text.bytes == LF)).nonzero()[0] + 2
 
     def _split(self, separators: Flags, doubts: list[int]) -> None:
         ends = places_of(separators)
@@ -71,7 +78,7 @@ class Fields:
         usual, done = counts == self._span, 0
         for line in sorted(set(np.searchsorted(self.line_ends, doubts).tolist())):
             if line >= done:
-                texts = self.texts(range(line, len(usual)))
+                texts = (own[0] for own in self.texts(range(line, len(usual))))
                 done = line + len(take_record(next(texts), texts, self._separator)[0])
                 usual[line:done] = False
         self.lines = np.flatnonzero(usual)
@@ -82,9 +89,9 @@ class Fields:
         np.add(self.line_ends[:-1], 1, out=starts[1:])
         return starts if len(self.lines) == len(starts) else starts[self.lines]
 
-    def texts(self, lines: Iterable[int]) -> Iterator[str]:
+    def texts(self, lines: Iterable[int]) -> Iterator[list[str]]:
         view, ends = self._text.view, self.line_ends.data
-        return (lines_of(bytes(view[ends[line - 1] + 1 if line else 0 : ends[line] + 1]))[0] for line in lines)
+        return (lines_of(bytes(view[ends[line - 1] + 1 if line else 0 : ends[line] + 1])) for line in lines)
 
     def raw(self, columns: list[int]) -> tuple[Ints, Ints]:
         """The cells of these columns, which are in order, one column after another."""

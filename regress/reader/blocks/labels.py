@@ -32,8 +32,8 @@ class LabelReader:
         return codes
 
     def _ask(self, cells: list[bytes]) -> list[int]:
-        joined = decode(b"\n".join(cells))
-        texts = joined.split("\n")
+        joined = decode(b"\0".join(cells)).replace("\r\n", "\n")
+        texts = joined.split("\0")
         if any(sign in joined for sign in PADDING + '"'):
             texts = [split(each, self._separator)[0] if '"' in each else each.strip(PADDING) for each in texts]
         return self._levels.codes(texts)

@@ -19,7 +19,8 @@ Powers = NDArray[np.int16]
 _ZERO, _MINUS, _PLUS = b"0-+"
 _POWERS = range(-330, 61)  # of ten, by which the digits are multiplied: well within the limit on a number's size
 _WIDEST = 64  # bytes, as each has a bit in a word
-_REACH = 24  # to either side of the usual power
+_REACH = 110  # to either side of the usual power
+_FINER = 24  # places than a block needs, to match those before it
 _RARE = 4000  # a cell that only one in this many are like costs less in the row reader than in making room for it
 
 
@@ -27,6 +28,7 @@ class Numbers(NamedTuple):
     values: Limbs
     valid: Flags
     digits: Bytes  # how many each is written with if it has decimals, else 0
+    remarks: Bytes | None = None  # a bit for each of `sift.REMARKS` that the row reader would make
 
 
 def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool, places: int) -> Numbers:
@@ -62,6 +64,14 @@ def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool, 
 
 def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powers, Ints]:
     """Each number's exponent, and where its digits end."""
+    if (text.at(ends, -4) | 0x21 == ord("e")).all():  # as printf writes them
+        signs, tens, ones = (text.at(ends, -back) for back in (3, 2, 1))
+        tens, ones, negative = tens - np.uint8(_ZERO), ones - np.uint8(_ZERO), signs == _MINUS
+        if (negative | (signs == _PLUS)).all():
+            valid &= np.maximum(tens, ones) <= 9
+            return ((tens * np.uint8(10) + ones).view(np.int8) * (1 - 2 * negative.view(np.int8))).astype(
+                np.int16
+            ), ends - 4
     lengths, signs = np.zeros((2, len(ends)), np.uint8)  # of the letter and what follows it; and the byte after it
     for back in (4, 3, 5, 2):  # the commonest first
         found = ((text.at(ends, -back) | 0x21) == ord("e")) & (lengths == 0)  # e, E, d or D
@@ -177,24 +187,23 @@ def scaled(values: Limbs, powers: Powers, valid: Flags, places: int) -> Limbs:
         powers[~valid] = powers[valid.argmax()]
     low, high = int(powers.min()), int(powers.max())
     if high - low > 8 or low not in _POWERS or high not in _POWERS:
-        sample = sorted(powers[:: len(powers) // 15 + 1].tolist())
-        usual = min(max(sample[len(sample) // 2], _POWERS[0]), _POWERS[-1])
-        high = _extreme(powers, min(high, usual + _REACH, _POWERS[-1]), usual)
-        low = -_extreme(-powers, -max(low, usual - _REACH, _POWERS[0]), -usual)
+        counts = np.bincount(
+            np.clip(powers, _POWERS[0] - 1, _POWERS[-1] + 1) - np.int16(_POWERS[0] - 1), minlength=len(_POWERS) + 2
+        )
+        ranks, rare = counts[1:-1].cumsum(), len(powers) // _RARE
+        low, usual, high = (
+            _POWERS[0]
+            + ranks.searchsorted(
+                [min(rare, ranks[-1] // 2), ranks[-1] // 2, max(ranks[-1] - rare - 1, ranks[-1] // 2)], "right"
+            ).clip(max=len(ranks) - 1)
+        ).tolist()
+        low, high = max(low, usual - _REACH), min(high, usual + _REACH)
         valid &= (low <= powers) & (powers <= high)
-    least = min(low, -places if places < _REACH - low else 0)
+    least = min(low, -places if places < _FINER - low else 0)
     if high > least:
         values *= _powers_of_ten(high - least).take(powers - least)
     values.scale = 10**-least
     return values
-
-
-def _extreme(powers: Powers, most: int, usual: int) -> int:
-    """The highest power in this range that is not rare."""
-    within = powers <= most
-    while most > usual and np.count_nonzero((powers >= most) & within) * _RARE <= len(powers):
-        most -= 1
-    return max(most, usual)
 
 
 @functools.cache

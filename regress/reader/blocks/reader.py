@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -47,18 +48,20 @@ class BlockReader:
 
     def read(self, data: memoryview, audit: Audit) -> Iterator[Batch[Any]]:
         text = Text(data)
-        fields = Fields(text, self._layout)
-        audit.lines = len(fields.line_ends)
-        others = np.ones(audit.lines, bool)
+        fields = Fields(text, self._layout, not self._rows.parser.selection.every_row)
+        audit.lines = int(fields.numbers[-1]) - 1
+        others = np.ones(len(fields.line_ends), bool)
         if len(fields.lines) and not text.holds(0):
             values = self._values.read(text, fields)
             handed = self._doubtful(text, fields, values)
-            if batch := self._sifter.sift(fields.lines + 1, values, handed, audit):
+            rows = slice(len(others)) if len(handed) == len(others) else fields.lines
+            if batch := self._sifter.sift(fields.numbers[rows], values, handed, audit):
                 yield batch
-            others[slice(None) if len(handed) == audit.lines else fields.lines] = handed
+            others[rows] = handed
         if lines := others.nonzero()[0].tolist():
             last_plain_row = audit.last_row
-            yield from self._rows.read(zip([line + 1 for line in lines], fields.texts(lines)), audit)
+            numbered = map(enumerate, fields.texts(lines), fields.numbers[lines].tolist())
+            yield from self._rows.read(chain.from_iterable(numbered), audit)
             if audit.footer and audit.footer.line < last_plain_row:
                 raise audit.footer
             audit.last_row = max(audit.last_row, last_plain_row)

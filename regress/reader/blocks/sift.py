@@ -12,6 +12,8 @@ from regress.core.limbs import Ints, Limbs
 from regress.reader.blocks.text import Bytes, Flags
 from regress.reader.values import RowParser
 
+REMARKS = ("thousands", "percent")
+
 
 class Values(NamedTuple):
     vectors: list[Limbs]  # one for each of the parser's inputs
@@ -19,6 +21,7 @@ class Values(NamedTuple):
     valid: Flags  # likewise
     missing: Flags  # likewise
     codes: dict[int, Ints]  # by column
+    remarks: Any = None  # by row
 
 
 class Sifter:
@@ -35,6 +38,7 @@ class Sifter:
                     (values.vectors[i] + values.vectors[i].filled(-value)).signs() == 0
                 )
                 values.valid[i] &= ~values.missing[i]
+        self._hand_remarks(values, ~handed, handed)
         wanted = ~handed
         gaps, counts = np.zeros((2, len(lines)), bool)  # `counts` has the rows that no footer may come before
         if test := selection.test:
@@ -48,6 +52,8 @@ class Sifter:
             handed |= failed & ~values.valid.any(axis=0)  # as a header would
             counts |= failed
             audit.left_out += lines[failed & ~handed].tolist() if selection.every_row else []
+            self._hand_remarks(values, wanted, handed)
+            wanted &= ~handed
         more_gaps, more_counts = self._lacking(values, selection.inputs, selection.labels, wanted, handed)
         if (rows := (gaps | more_gaps).nonzero()[0]).size:
             self._leave_out(lines, values, rows, handed, audit)
@@ -56,8 +62,15 @@ class Sifter:
         if not wanted.any():
             return None
         digits = values.digits[: len(selection.inputs)]
-        audit.widen((digits if wanted.all() else digits * wanted).max(axis=1).tolist())
-        return self._batch(lines, values, selection.inputs, selection.labels, wanted.nonzero()[0])
+        rows = lines if wanted.all() else wanted.nonzero()[0]
+        audit.widen((digits if rows is lines else digits * wanted).max(axis=1).tolist())
+        return self._batch(lines, values, selection.inputs, selection.labels, rows)
+
+    def _hand_remarks(self, values: Values, among: Flags, handed: Flags) -> None:
+        """The row reader makes each kind of remark, on the first row that calls for it."""
+        for bit in range(len(REMARKS)) if values.remarks is not None else ():
+            if (rows := (values.remarks & 1 << bit).astype(bool) & among).any():
+                handed[rows.argmax()] = True
 
     def _lacking(
         self, values: Values, inputs: Sequence[Input], labels: Sequence[int], wanted: Flags, handed: Flags
@@ -85,8 +98,12 @@ class Sifter:
             return
         audit.remark("missing", Remark(len(rows), int(lines[rows[0]])))
         audit.left_out += lines[rows].tolist() if selection.every_row else []
-        keys = self._batch(lines, values, (), selection.keys, rows).in_python().keys(selection.keys)
-        for key, count in Counter(keys).items():
+        keys = (
+            self._batch(lines, values, (), selection.keys, rows).in_python().keys(selection.keys)
+            if selection.keys
+            else []
+        )
+        for key, count in (Counter(keys) or {(): len(rows)}).items():
             audit.dropped[key if all(key) else ()] += count
 
     def _batch(

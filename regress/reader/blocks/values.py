@@ -6,6 +6,7 @@ from regress.core.batch import Input
 from regress.core.limbs import Ints, Limbs
 from regress.core.text import decode
 from regress.reader.blocks import numbers
+from regress.reader.blocks.dressed import DressedReader
 from regress.reader.blocks.fields import Fields
 from regress.reader.blocks.labels import LabelReader
 from regress.reader.blocks.sift import Values
@@ -17,10 +18,11 @@ from regress.reader.values import RowParser
 _BYTES_AT_ONCE = 500_000  # columns are read in bundles of about this size, which stay in the cache
 _FEW = 8  # cells, which the row reader takes sooner than a bundle could be read with more care
 _LONGEST_MARKER = 16
+_SELDOM = 200  # one cell in so many costs as much in the row reader as all do when read by their shapes
 
 
 class ValueReader:
-    """It starts by expecting bare digits, and takes more care once it has met padding, quotes or exponents."""
+    """It starts by expecting bare digits, and takes more care once it has met padding, quotes, exponents or signs."""
 
     def __init__(self, parser: RowParser, layout: Layout) -> None:
         self._parser = parser
@@ -28,6 +30,8 @@ class ValueReader:
         self._times = {each: TimeReader(parser, each) for each in parser.inputs if each.is_time}
         self._labels = {column: LabelReader(levels, layout.separator) for column, levels in parser.levels.items()}
         self._kinds: list[list[int]] = []
+        self._shapes = DressedReader(parser)
+        self._dressed: set[tuple[Input, ...]] = set()
         self._trims = False
         self._exponents = False
         self._places: dict[tuple[Input, ...], int] = {}  # the sums will be in this many decimals by now anyway
@@ -36,7 +40,7 @@ class ValueReader:
         wanted, length = self._parser.inputs, len(fields.lines)
         vectors: dict[int, Limbs] = {}
         digits, valid = np.empty((len(wanted), length), np.uint8), np.empty((len(wanted), length), bool)
-        missing = np.zeros_like(valid)
+        missing, remarks = np.zeros_like(valid), None
         self._kinds = self._kinds or self._sort(text, fields)
         most = max(1, _BYTES_AT_ONCE * self._layout.span // text.length)
         for kind in self._kinds:
@@ -45,11 +49,14 @@ class ValueReader:
                 found, gaps = self._read_bundle(text, fields, tuple(wanted[i] for i in bundle))
                 vectors.update(zip(bundle, found.values.split(length)))
                 digits[bundle], valid[bundle] = found.digits.reshape(-1, length), found.valid.reshape(-1, length)
+                if found.remarks is not None:
+                    own = np.bitwise_or.reduce(found.remarks.reshape(-1, length))
+                    remarks = own if remarks is None else remarks | own
                 if len(gaps):
                     missing[np.take(bundle, gaps // length), gaps % length] = True
         border = self._layout.border
         codes = {column: each.read(text, *fields.raw([border + column])) for column, each in self._labels.items()}
-        return Values([vectors[i] for i in range(len(wanted))], digits, valid, missing, codes)
+        return Values([vectors[i] for i in range(len(wanted))], digits, valid, missing, codes, remarks)
 
     def _sort(self, text: Text, fields: Fields) -> list[list[int]]:
         """The inputs by how they are written, as each in a bundle costs what the longest does."""
@@ -68,24 +75,30 @@ class ValueReader:
         if bundle[0].is_time:
             further = self._parser.time_cells.get(bundle[0].column)
             found = self._times[bundle[0]].read(text, starts, fields.ends[columns[0] + further] if further else ends)
+        elif bundle in self._dressed:
+            found = self._shapes.read(text, starts, ends, self._places.get(bundle, 0))
         else:
             mark = ord(self._parser.conventions.decimal)
             found = numbers.read(text, starts, ends, mark, self._exponents, self._places.get(bundle, 0))
-            self._places[bundle] = len(str(found.values.scale)) - 1 if found.valid.all() else 0
         if found.valid.all():
+            self._places[bundle] = len(str(found.values.scale)) - 1
             return found, starts[:0]
-        places = (~found.valid).nonzero()[0]
-        cells = text.cells(starts[places], ends[places])
-        short = {cell for cell in set(cells) if len(cell) <= _LONGEST_MARKER and b'"' not in cell}
-        markers = {cell for cell in short if decode(cell) in self._parser.markers}
-        missing = np.fromiter(map(markers.__contains__, cells), bool, len(cells))
-        others = [cell for cell in cells if cell not in markers] if not missing.all() else []
-        if len(others) > _FEW and self._learn(b"".join(others)):
+        self._places[bundle], places = 0, (~found.valid).nonzero()[0]
+        sample = places[:: len(places) // 100 + 1]
+        others = [cell for cell in text.cells(starts[sample], ends[sample]) if not self._is_marker(cell)]
+        if len(others) > _FEW and self._learn(bundle, others, len(places) * _SELDOM > len(starts)):
             return self._read_bundle(text, fields, bundle)
-        return found, places[missing]
+        cells = text.cells(starts[places], ends[places])
+        markers = set(filter(self._is_marker, set(cells)))
+        return found, places[np.fromiter(map(markers.__contains__, cells), bool, len(cells))]
 
-    def _learn(self, cells: bytes) -> bool:
-        before = self._trims, self._exponents
-        self._trims |= any(byte in cells for byte in b' \t"')
-        self._exponents |= any(byte in cells for byte in b"eEdD")
-        return before != (self._trims, self._exponents)
+    def _is_marker(self, cell: bytes) -> bool:
+        return len(cell) <= _LONGEST_MARKER and b'"' not in cell and decode(cell) in self._parser.markers
+
+    def _learn(self, bundle: tuple[Input, ...], cells: list[bytes], are_many: bool) -> bool:
+        before, joined = (self._trims, self._exponents, len(self._dressed)), b"".join(cells)
+        self._trims |= any(byte in joined for byte in b' \t"')
+        self._exponents |= any(byte in joined for byte in b"eEdD")
+        if before[:2] == (self._trims, self._exponents) and are_many and not bundle[0].is_time:
+            self._dressed |= {bundle} if sum(map(self._shapes.can_read, cells)) > len(cells) // 2 else set()
+        return before != (self._trims, self._exponents, len(self._dressed))
