@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def _start_a_worker_for_large_input() -> None:
-    """It loads NumPy while this process loads click. The arguments are not parsed yet, so any that names a file counts."""
+    """It loads NumPy while this process loads click. Arguments are not parsed yet, so any file's name counts."""
     paths = [each for each in ("/dev/stdin", *sys.argv[1:]) if os.path.isfile(each)]
     if sys.platform != "linux" or sum(map(os.path.getsize, paths)) <= BYTES_FOR_WORKERS:
         return

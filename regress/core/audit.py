@@ -80,7 +80,6 @@ class Audit:
                     _NOTES[reason].format(lines=counted(times, "line"), first=first, place=place, detail=detail)
                 )
             else:
-                notes.append(
-                    f"{verb} {counted(times, 'row')} {_LEFT_OUT[reason]} ({first}at {place}{detail and ', in '}{detail})"
-                )
+                where = ", in ".join(filter(None, [place, detail]))
+                notes.append(f"{verb} {counted(times, 'row')} {_LEFT_OUT[reason]} ({first}at {where})")
         return notes

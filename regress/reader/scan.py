@@ -108,6 +108,7 @@ class Scan(Generic[T]):
                 yield from self._settle(pending.popleft())
             self.kept = self._pool.finish(self._runner) if self._pool else [self._runner.finish()]
         finally:
+            del self._runner  # it may hold a million keys
             if self._pool:
                 self._pool.stop()
 

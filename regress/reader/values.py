@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 
 from regress.core import cells, dates, schema
 from regress.core.audit import Audit, Key, Remark
@@ -22,7 +23,7 @@ class Levels:
 
     def __init__(self, markers: cells.Markers) -> None:
         self.texts = [""]
-        self._codes: dict[str, int] = {}
+        self._codes: dict[str, int] = dict.fromkeys(markers.among_labels([]), 0)
         self._markers = markers
 
     def code(self, text: str) -> int:
@@ -30,11 +31,12 @@ class Levels:
 
     def codes(self, texts: list[str]) -> list[int]:
         texts = texts if "".join(texts).isascii() else [*map(composed, texts)]
-        missing, known = self._markers.among_labels(texts), self._codes
-        new = [text for text in dict.fromkeys(texts) if text not in known and text not in missing]
-        known.update(zip(new, range(len(self.texts), len(self.texts) + len(new))))
-        self.texts += new
-        return [known.get(text, 0) for text in texts]
+        known, start = self._codes, len(self.texts)
+        known.update(dict.fromkeys(self._markers.among_labels(texts), 0))
+        gaps = len(known) - start  # by which a new text's place in the dict is ahead of its code
+        codes = [known.setdefault(text, len(known) - gaps) for text in texts]
+        self.texts += [*islice(reversed(known), len(known) - gaps - start)][::-1]
+        return codes
 
 
 class RowParser:

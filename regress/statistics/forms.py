@@ -14,7 +14,7 @@ from regress.terms.expression import Evaluator
 
 Quotients = tuple[list[int], list[int]]  # numerators and denominators
 
-_GUARD_BITS = 72  # below a form's usual size: a double has 53, and one row in 2**15 is then left in doubt
+_GUARD_BITS = 79  # below a form's usual size: a double has 53, and about a row in a million is then left in doubt
 _NOISE_BITS = 190  # below the sum of the terms' sizes, where the coefficients are not exact
 
 

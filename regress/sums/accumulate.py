@@ -124,17 +124,11 @@ class Summing(Task[None]):
         from regress.core.limbs import Limbs
         from regress.sums.levels import Tabulator
 
-        products: dict[Pair, Any] = {(0, 0): weights}
-
-        def product(i: int, j: int) -> Any:
-            if (i, j) not in products:
-                products[i, j] = product(i, 0) * terms[j] if j else terms[i] * weights if weights else terms[i]
-            return products[i, j] if j == 0 or len(self._wanted) > 1 else products.pop((i, j))
-
+        left = [weights, *(term * weights for term in terms[1:])] if weights else terms
         counts = np.asarray(weights.signs()) != 0 if weights else None
         for columns, wanted in self._wanted.items():
-            found = ((pair, product(*pair)) for pair in sorted(wanted) if weights or pair != (0, 0))
-            sums = {pair: Limbs.like(each) for pair, each in found}
+            needed = sorted(wanted if weights else wanted - {(0, 0)})
+            sums = {(i, j): Limbs.like(left[i] * terms[j] if j else left[i]) for i, j in needed}
             self._tabulators.setdefault(columns, Tabulator()).add({i: labels[i] for i in columns}, counts, sums)
 
     def finish(self) -> Share:

@@ -52,10 +52,10 @@ class _Pipe:
 class Worker:
     """Given the name of a module in place of `new_runner`, it loads that and waits to be sent one."""
 
-    pipe: Any
-
     def __init__(self, new_runner: Callable[[], Runner] | str) -> None:
         self._given, self._status = 0, 0
+        self.pipe: Any
+        theirs: Any
         if CAN_FORK:
             shared: Any = mmap.mmap(-1, SLOTS * SLOT_BYTES)
             down, up = os.pipe(), os.pipe()

@@ -48,7 +48,7 @@ class _Appending(Task[bytes]):
         self._style = style
         self._rewrite = rewrite
         self._end = layout.separator * (layout.border and not rewrite) + "\n"
-        self._unknown = encode(style.separator.join(style.cells([None] * count)))
+        [self._unknown] = style.rows([[None]] * count)
 
     def header(self, added: list[str], always: bool) -> str:
         layout, style = self._layout, self._style
@@ -62,23 +62,24 @@ class _Appending(Task[bytes]):
 
     def take(self, rows: Rows) -> bytes:
         found = [(lines, self._style.rows(columns)) for lines, columns in self._annotator.annotate(rows)]
-        texts, layout, audit = bytes(rows.text).splitlines(), self._layout, rows.audit
-        added: list[Any] = [None] * len(texts)
-        if len(found) == 1 and len(found[0][1]) == len(texts):
-            added = found.pop()[1]
+        text, layout, audit = bytes(rows.text), self._layout, rows.audit
+        added: list[Any] = (
+            found.pop()[1] if len(found) == 1 and len(found[0][1]) == audit.lines else [None] * audit.lines
+        )
         for lines, own in [*found, (audit.left_out, [self._unknown] * len(audit.left_out))]:
-            for line, text in zip(as_list(lines), own):
-                added[line - 1] = text
+            for line, cells_added in zip(as_list(lines), own):
+                added[line - 1] = cells_added
         are_whole = not self._rewrite and layout.span == layout.schema.width
-        for line in audit.records if are_whole else range(1, len(texts) + 1):
-            if added[line - 1]:
-                texts[line - 1] = encode(self._trimmed(audit.records.get(line) or decode(texts[line - 1])))
-        if None in added:
-            texts, added = list(compress(texts, added)), list(filter(None, added))
+        if audit.records or not are_whole or b"\r" in text or not text.endswith(b"\n"):
+            texts = text.splitlines()
+            for line in audit.records if are_whole else range(1, len(texts) + 1):
+                if added[line - 1]:  # a NUL keeps the place of a line break within a record
+                    texts[line - 1] = encode(self._trimmed(audit.records.get(line) or decode(texts[line - 1]))).replace(
+                        b"\n", b"\0"
+                    )
+            text, added = b"\n".join([*compress(texts, added), b""]), list(filter(None, added))
         audit.records, audit.left_out = {}, []
-        pieces = [b"", encode(self._style.separator), b"", encode(self._end)] * len(texts)
-        pieces[::4], pieces[2::4] = texts, added
-        return b"".join(pieces)
+        return text.replace(b"%", b"%%").replace(b"\n", b"%b" + encode(self._end)).replace(b"\0", b"\n") % tuple(added)
 
     def _trimmed(self, text: str, *, is_header: bool = False) -> str:
         """The record with a cell for each column and no more, so that what is added comes next."""

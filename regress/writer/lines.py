@@ -1,6 +1,7 @@
 """Delimited lines: a fit's coefficients and statistics, its analysis of variance, or its answers at given points."""
 
 from collections.abc import Iterator
+from operator import add
 
 from regress.core.column import Column
 from regress.core.text import encode
@@ -33,7 +34,7 @@ def coefficients(result: Result, style: Style) -> Iterator[str | bytes]:
         fitted = each.coefficients[0] * 0  # NaN where there is no fit
         counts = [fitted + each.counts - len(result.design.names) * (name == "df") for name in statistics]
         keys = encode("\0".join(map(style.separator.join, zip(*map(style.labels, zip(*each.keys)))))).split(b"\0")
-        rows = [*map(encode(style.separator).join, zip(keys, style.rows(each.coefficients + counts)))]
+        rows = [*map(add, keys, style.rows(each.coefficients + counts))]
         for row, group in each.others.items():
             rows[row] = encode(line(group)[:-1])
         yield b"\n".join([*rows, b""])
@@ -64,7 +65,7 @@ def answers(result: Result, style: Style) -> Iterator[str | bytes]:
         label = [*map(style.label, key)]
         yield b"".join(
             [
-                encode(style.separator.join([*label, *point, ""])) + row + b"\n"
+                encode(style.separator.join([*label, *point])) + row + b"\n"
                 for *point, row in zip(*cells, style.rows(found))
             ]
         )

@@ -71,7 +71,7 @@ class Style(NamedTuple):
         return self.separator.join([*map(self.label, labels), *self.cells(values)]) + "\n"
 
     def rows(self, columns: Sequence[Any]) -> list[bytes]:
-        """Each row's cells, joined, from columns that are lists of values or arrays of doubles."""
+        """Each row's cells, each after a separator, from columns that are lists of values or arrays of doubles."""
         are_doubles = all(getattr(column, "dtype", None) == "float64" for column in columns)
         if are_doubles and len(columns[0]) >= _ROWS_FOR_ORJSON and not self.digits and self.separator in ",;|\t ":
             return (
@@ -80,7 +80,7 @@ class Style(NamedTuple):
                 else self.rows([each.tolist() for each in columns])
             )
         lists = (self.cells(column if isinstance(column, list) else column.tolist()) for column in columns)
-        return [encode(self.separator.join(row)) for row in zip(*lists)]
+        return [encode(self.separator.join(["", *row])) for row in zip(*lists)]
 
     def _doubles(self, columns: Sequence[Any]) -> list[bytes]:
         """orjson writes what `repr` does, ten times as fast, for numbers that need no exponent."""
@@ -89,16 +89,16 @@ class Style(NamedTuple):
 
         matrix = np.column_stack(columns)
         sizes = np.abs(matrix)
-        text = orjson.dumps(matrix + 0.0, option=orjson.OPT_SERIALIZE_NUMPY)[2:-1] + b",["
+        text = orjson.dumps(matrix + 0.0, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"[", b"")
         if (sizes == np.floor(sizes)).any():
             text = text.replace(b".0,", b",").replace(b".0]", b"]")
         text = text.replace(b"null", b"NA") if np.isnan(sizes).any() else text
         signs = encode(self.separator + self.decimal)
-        rows = (text if signs == b",." else text.translate(bytes.maketrans(b",.", signs))).split(b"]%c[" % signs[0])
-        rows.pop()
+        rows = (text if signs == b",." else text.translate(bytes.maketrans(b",.", signs))).split(b"]")
+        rows[0], rows[-2:] = signs[:1] + rows[0], []
         odd = np.unique((((sizes < 1e-4) & (sizes > 0)) | (sizes >= 1e16)).ravel().nonzero()[0] // len(columns))
         for row, values in zip(odd.tolist(), matrix[odd].tolist()):
-            rows[row] = encode(self.separator.join(self.cells(values)))
+            rows[row] = encode(self.separator.join(["", *self.cells(values)]))
         return rows
 
 

@@ -14,10 +14,7 @@ _MOST_PADDING = 64
 
 
 class Fields:
-    """`lines` is those that are whole records of the usual width. `starts` and `ends` go by column, then by these.
-
-    Lines that a quoted cell joins may count as one.
-    """
+    """`lines` is those that are whole records of the usual width. Lines that a quoted cell joins may count as one."""
 
     def __init__(self, text: Text, layout: Layout, may_join_lines: bool) -> None:
         self._text = text
@@ -46,12 +43,8 @@ class Fields:
             ends = ends[self._choose_lines(np.diff(last, prepend=-1), doubts)]
         else:
             self.lines: Ints = np.arange(len(self.line_ends))
-        self.ends: Ints = ends.reshape(-1, self._span).T.copy()
-        self.starts: Ints = np.empty_like(self.ends)
-        np.add(self.ends[:-1], 1, out=self.starts[1:])
-        self.starts[0] = self.line_starts()
-        if self._text.has_cr:
-            self.ends[-1] -= self._text.at(self.ends[-1], -1) == CR
+        self._ends: Ints = ends.reshape(-1, self._span).T  # a view: only the columns in use are ever copied
+        self._starts: Ints | None = None
 
     def _split_blanks(self, blanks: Flags, doubts: list[int]) -> None:
         changes = np.empty_like(blanks)
@@ -66,7 +59,7 @@ class Fields:
             cells = cells[self._choose_lines(np.diff(np.searchsorted(cells[:, 0], self.line_ends), prepend=0), doubts)]
         else:
             self.lines = np.arange(len(self.line_ends))
-        self.starts, self.ends = cells.reshape(-1, self._span, 2).T.copy()
+        self._starts, self._ends = cells.reshape(-1, self._span, 2).T
 
     def _is_regular(self, cells: Ints) -> bool:
         """Whether `line_ends`, as guessed from the usual width, is right: then every line has that width."""
@@ -95,8 +88,17 @@ class Fields:
 
     def raw(self, columns: list[int]) -> tuple[Ints, Ints]:
         """The cells of these columns, which are in order, one column after another."""
-        chosen = slice(columns[0], columns[-1] + 1) if columns == [*range(columns[0], columns[-1] + 1)] else columns
-        return self.starts[chosen].ravel(), self.ends[chosen].ravel()
+        first, is_run = columns[0], columns == [*range(columns[0], columns[-1] + 1)]
+        chosen = slice(first, columns[-1] + 1) if is_run else columns
+        ends = self._ends[chosen].copy()
+        if self._starts is not None:
+            return self._starts[chosen].ravel(), ends.ravel()
+        starts = np.empty_like(ends)
+        np.add(ends[:-1] if is_run else self._ends[[column - 1 for column in columns[1:]]], 1, out=starts[1:])
+        starts[0] = self._ends[first - 1] + 1 if first else self.line_starts()
+        if self._text.has_cr and columns[-1] == self._span - 1:
+            ends[-1] -= self._text.at(ends[-1], -1) == CR
+        return starts.ravel(), ends.ravel()
 
     def bare(self, columns: list[int]) -> tuple[Ints, Ints]:
         """The same, less their padding and quotes."""

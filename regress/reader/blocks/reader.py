@@ -17,6 +17,7 @@ from regress.reader.blocks.text import QUOTE, SPACE, Flags, Text
 from regress.reader.blocks.values import ValueReader
 from regress.reader.rows import RowReader
 
+_FEW = 8  # rows, which the row reader looks at sooner than NumPy could
 _CASE = 0x20  # the bit that makes a letter lower case
 _HIDERS = np.array([byte <= SPACE or byte in b'"\xef' for byte in range(256)])  # blanks, a quote, a byte-order mark
 
@@ -73,9 +74,13 @@ class BlockReader:
             doubtful |= np.not_equal(*fields.bare([column]))
         if not (self._number_will_do and values.valid[0].all()):
             doubtful[self._opening_oddly(text, fields)] = True
-        if values.missing.any() and (rows := np.flatnonzero(~values.valid.any(axis=0))).size:  # bare separators
-            first = text.at(fields.starts[:, rows])
-            filled = (fields.ends[:, rows] > fields.starts[:, rows]) & (first > SPACE) & (first != QUOTE)
+        rows = np.flatnonzero(~values.valid.any(axis=0)) if values.missing.any() else fields.lines[:0]
+        if len(rows) <= _FEW:  # with no value, it may be only separators
+            doubtful[rows] = True
+        else:
+            every = [*range(self._layout.border + self._layout.span)]
+            starts, ends = (edges.reshape(len(every), -1)[:, rows] for edges in fields.raw(every))
+            filled = (ends > starts) & ((first := text.at(starts)) > SPACE) & (first != QUOTE)
             doubtful[rows] |= ~filled.any(axis=0)
         return doubtful
 

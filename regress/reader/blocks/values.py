@@ -63,7 +63,7 @@ class ValueReader:
         kinds: dict[object, list[int]] = {}
         for i, each in sorted(enumerate(self._parser.inputs), key=lambda pair: pair[1]):
             place = self._layout.border + each.column
-            cells = [cell.strip(b' "') for cell in text.cells(fields.starts[place, :16], fields.ends[place, :16])]
+            cells = [cell.strip(b' "') for cell in text.cells(*(edges[:16] for edges in fields.raw([place])))]
             has_decimals = any(ord(self._parser.conventions.decimal) in cell for cell in cells)
             kinds.setdefault(each if each.is_time else (has_decimals, max(map(len, cells)) > 12), []).append(i)
         return list(kinds.values())
@@ -74,7 +74,9 @@ class ValueReader:
         starts, ends = (fields.bare if self._trims else fields.raw)(columns)
         if bundle[0].is_time:
             further = self._parser.time_cells.get(bundle[0].column)
-            found = self._times[bundle[0]].read(text, starts, fields.ends[columns[0] + further] if further else ends)
+            found = self._times[bundle[0]].read(
+                text, starts, fields.raw([columns[0] + further])[1] if further else ends
+            )
         elif bundle in self._dressed:
             found = self._shapes.read(text, starts, ends, self._places.get(bundle, 0))
         else:
