@@ -18,7 +18,7 @@ SECTIONS = {"delimiter": "Input", "y": "Model", "names": "Output"}  # each start
 
 class Option(NamedTuple):
     usage: str  # as the help shows it, with the value's name if it takes one
-    help: str
+    help: str  # empty where the next option's is for both
     convert: Callable[[str], Any] | None
     repeats: bool
 
@@ -92,17 +92,16 @@ class Options:
     """A flag that is not given is False, an option that repeats is (), and any other is None."""
 
     delimiter: str | None = _option("-d, --delimiter CHAR", "the separator: a character, tab or space", _separator)
-    header: bool = _option("-H, --header", "the first row names the columns")
-    no_header: bool = _option("--no-header", "the first row is data")
+    header: bool = _option("-H, --header", "")
+    no_header: bool = _option("--no-header", "the first row is names, or is data")
     decimal: str | None = _option("--decimal .|,", "the decimal mark", _one_of(".", ","))
-    na: tuple[str, ...] = _option("--na TEXT", "this marks a missing value", str, repeats=True)
-    not_na: tuple[str, ...] = _option("--not-na TEXT", "this is a value", str, repeats=True)
+    na: tuple[str, ...] = _option("--na TEXT", "", str, repeats=True)
+    not_na: tuple[str, ...] = _option("--not-na TEXT", "this is a missing value, or is none", str, repeats=True)
     lines: tuple[int, int | None] | None = _option("--lines FIRST:LAST", "read only these lines of each file", _lines)
     where: tuple[str, ...] = _option(
         "--where TEST", "use the rows that pass: \"x > 0 and k == 'a'\"", str, repeats=True
     )
     strict: bool = _option("--strict", "refuse to leave out any row, column or group")
-    merge: bool = _option("--merge", "read the output of --sums, not a table")
     jobs: int | None = _option("-j, --jobs N", "use at most N cores", _up_to(10**6))
 
     y: str | None = _option("-y TERM", "the response [the last column]", str)
@@ -113,39 +112,38 @@ class Options:
     sigma: str | None = _option("--sigma TERM", "error bars: known standard deviations", str)
     group_by: tuple[str, ...] = _option("-g, --group-by COLUMNS", "a fit for each group", str, repeats=True)
     absorb: tuple[str, ...] = _option("--absorb COLUMNS", "fixed effects", str, repeats=True)
-    robust: bool = _option("--robust", "errors that allow unequal variances")
-    cluster: str | None = _option("--cluster COLUMN", "errors clustered by that column", str)
+    robust: bool = _option("--robust", "")
+    cluster: str | None = _option("--cluster COLUMN", "robust errors, or clustered ones", str)
 
     names: bool = _option("--names", "a line of names above the numbers")
     stats: tuple[str, ...] = _option(
         "--stats LIST", "add any of n,r2,sigma,aic,se,p,vif,cov ...", _statistics, repeats=True
     )
-    summary: bool = _option("-s, --summary", "a report for people")
-    json: bool = _option("--json", "the same report for programs")
+    summary: bool = _option("-s, --summary", "")
+    json: bool = _option("--json", "a report for people, or for programs")
     anova: bool = _option("--anova", "the analysis of variance")
     at: tuple[str, ...] = _option("--at POINT", "the fit at 1,2 or a=1,b=2 or FIRST:LAST:STEP", str, repeats=True)
     solve: tuple[str, ...] = _option("--solve Y", "the x at which the fit is Y", str, repeats=True)
     predict: Any = _option("--predict FILE", "another table's rows, with fitted values", _file)
-    residuals: bool = _option("--residuals", "the input's rows, with fitted and residual")
-    influence: bool = _option("--influence", "the same, with leverage and Cook's distance")
+    residuals: bool = _option("--residuals", "")
+    influence: bool = _option("--influence", "the rows, with residuals or leverage too")
     window: int | str | None = _option(
         "--window N|all",
         "each row, with the fit to the last N",
         lambda text: text if text == "all" else _up_to(10**12)(text),
     )
-    interval: str | None = _option(
-        "--interval KIND", "add confidence or prediction bounds", _one_of("confidence", "prediction")
-    )
-    level: Fraction | None = _option("--level P", "the level of intervals [0.95]", _level)
-    plot: str | None = _option("--plot FILE", "also draw the fit, as .png, .svg or .pdf", _picture)
-    title: str | None = _option("--title TEXT", "the plot's title", str)
-    sums: bool = _option("--sums", "exact sums, for --merge, in place of a fit")
+    interval: str | None = _option("--interval KIND", "", _one_of("confidence", "prediction"))
+    level: Fraction | None = _option("--level P", "add confidence or prediction bounds [0.95]", _level)
+    plot: str | None = _option("--plot FILE", "", _picture)
+    title: str | None = _option("--title TEXT", "also draw the fit, as .png, .svg or .pdf", str)
+    sums: bool = _option("--sums", "")
+    merge: bool = _option("--merge", "print exact sums, or read them for a table")
     columns: bool = _option("--columns", "how the table was read, in place of a fit")
     digits: int | None = _option("--digits N", "significant digits [the nearest double]", _up_to(100))
     output_delimiter: str | None = _option(
         "-D, --output-delimiter CHAR", "the separator to print, with decimal points", _separator
     )
-    quiet: bool = _option("-q, --quiet", "no notes")
+    quiet: bool = _option("-q, --quiet", "")
 
     def __init__(self, formula: str | None, values: dict[str, Any], *, keeps_all: bool = False) -> None:
         """A value is what would be typed, a list of such for an option that repeats, or True.

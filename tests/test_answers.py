@@ -24,7 +24,17 @@ def test_each_window_is_a_plain_fit_of_its_rows(seed, regress, reading):
     rows = [[rng.choice("ab"), rng.choice("11120"), cell(), cell(), cell()] for _ in range(25)]
     size, is_grouped = rng.choice([3, 4, 7, "all"]), rng.random() < 0.5
     model = rng.choice([["-x", "u"], ["-x", "u,v"], ["-x", "u", "-p", 2, "-w", "w"], ["-x", "u,v", "--no-intercept"]])
-    report = rng.choice([[], [], ["--stats", "n,df"], ["--stats", "r2,se,sigma"], ["--stats", "r,t"], ["--digits", 30]])
+    report = rng.choice(
+        [
+            [],
+            [],
+            ["--stats", "n,df"],
+            ["--stats", "r2,se,sigma"],
+            ["--stats", "r,rss"],
+            ["--stats", "t"],
+            ["--digits", 30],
+        ]
+    )
 
     def text(some):
         return "k,w,u,v,y\n" + "".join(",".join(row) + "\n" for row in some)

@@ -45,7 +45,7 @@ def test_a_small_input_loads_no_package_but_click():
 
 def test_help_opens_with_examples_and_fits_a_screen():
     lines = process("", "-h").out.splitlines()
-    assert lines[2].startswith("  regress") and len(lines) <= 55 and max(map(len, lines)) <= 80
+    assert lines[2].startswith("  regress") and len(lines) <= 45 and max(map(len, lines)) <= 80
 
 
 @pytest.mark.parametrize(

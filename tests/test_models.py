@@ -1,10 +1,12 @@
 """Terms, weights and groups."""
 
 import math
+import random
 from fractions import Fraction
 
 import oracle
 import pytest
+from conftest import seeds
 
 ROWS = [(1.5, 2, 3.1), (2, 7, 4.75), (3.25, 1, 7.5), (4, 8, 8.2), (6, 2.5, 13.9)]
 DATA = "a,b c,y\n" + "".join(f"{a},{b},{y}\n" for a, b, y in ROWS)
@@ -96,3 +98,26 @@ def test_groups(regress):
     assert "2 rows with a missing value" in err and "group 'z, 1'" in err
     regress("g x y\na 1 1\na 2 2\nb 1 1\n", "-g", "g", "--strict").refuses("group 'b'")
     regress("g x y\na 1 1\nb 1 1\n", "-g", "g").refuses("no group")
+
+
+@seeds(30)
+def test_many_groups_at_once_give_what_each_does_alone(seed, regress, reading):
+    rng = random.Random(seed)
+    cell = rng.choice(
+        [
+            lambda: rng.randint(0, 2),
+            lambda: f"{rng.gauss(0, 9):.3f}",
+            rng.random,
+            lambda: 17 * 10**8 + rng.randint(0, 9),
+        ]
+    )
+    data = "".join(
+        f"{rng.choice(['k', '', '=', '#'])}{rng.randrange(12)},{rng.randint(0, 3)},{cell()},{cell()},{cell()}\n"
+        for _ in range(150)
+    )
+    options = ["-g", 1, *rng.choice([["-x", 3], ["-x", "3,4", "-w", 2], ["-x", 3, "-p", 2, "--no-intercept"]])]
+    options += rng.choice([[], ["--stats", "n,df,r,r2,rss,sigma,se"]])
+    reading()
+    expected = regress(data, *options)
+    reading(numpy=True)
+    assert regress(data, *options) == expected

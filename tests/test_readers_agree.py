@@ -141,7 +141,7 @@ def random_table(rng):
 def check(seed, regress, reading, cores):
     rng = random.Random(seed)
     data, options = random_table(rng)
-    options += ["--sums"] if seed % 4 else ["--residuals"]
+    options += ["--sums"] if seed % 4 else ["--residuals", *rng.choice([[], ["--digits", 2], ["-D", ";"]])]
     reading()
     expected = regress(data, *options)
     reading(chunk=rng.randint(20, 200))

@@ -7,8 +7,6 @@ import signal
 import sys
 from typing import Any
 
-import click
-
 from regress import __version__
 from regress.cli.console import complain, write
 from regress.cli.run import run
@@ -28,14 +26,21 @@ A TERM is a column's name or number, a range (2-5) or an expression (log(dose)).
 
 
 def _help() -> str:
-    lines = [_OPENING]
+    lines, usage = [_OPENING], ""
     for name, option in OPTIONS.items():
         lines += [f"{SECTIONS[name]}:"] if name in SECTIONS else []
-        lines.append(f"  {option.usage:29}{option.help}")
-    return "\n".join([*lines, "  -h, --help, --version\n"])
+        usage += option.usage + " " * 2 * (not option.help)
+        if option.help:
+            lines.append(f"  {usage:32}{option.help}")
+            usage = ""
+    return "\n".join([*lines, f"  {usage}-h, --help  --version\n"])
 
 
 def _parse(arguments: list[str]) -> dict[str, Any]:
+    if not any(each.startswith("-") for each in arguments):  # there is nothing to parse, and click is half of start-up
+        return {"files": arguments}
+    import click
+
     parameters: list[click.Parameter] = [click.Argument(["files"], nargs=-1)]
     parameters += [
         click.Option(each.flags, is_flag=not each.convert or None, multiple=each.repeats) for each in OPTIONS.values()
@@ -63,8 +68,8 @@ def _text(value: Any) -> Any:
 
 def _command(arguments: list[str]) -> None:
     values = _parse(list(arguments))
-    if values["help"] or values["version"]:
-        return write([_help() if values["help"] else f"regress {__version__}\n"])
+    if values.get("help") or values.get("version"):
+        return write([_help() if values.get("help") else f"regress {__version__}\n"])
     files = list(values["files"])
     formula = (
         _text(files.pop(0)) if files and re.search(r"\S\s*~\s*\S", files[0]) and not os.path.exists(files[0]) else None

@@ -14,8 +14,13 @@ _LONGEST = 900  # bits, so that nothing below overflows or underflows
 _DOUBT = 2.0**-94  # a pair holds 106 bits, and no more than 40 steps each lose less than 2**-100 of the result
 
 
-def nearest(above: "Limbs", below: "Limbs | int", error: int = 0) -> tuple[Floats, NDArray[np.bool_]]:
-    """The quotients of the numerators, and which of them hold though `above` is out by `error`. `below` is positive."""
+def nearest(
+    above: "Limbs", below: "Limbs | int", error: int = 0, *, root: bool = False
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """The quotients of the numerators, and which of them hold though `above` is out by `error`. `below` is positive.
+
+    With `root`, their square roots.
+    """
     if max(above.size, error, below if isinstance(below, int) else below.size).bit_length() > _LONGEST:
         return np.zeros(above.length), np.zeros(above.length, bool)
     high, low = above.pair()
@@ -26,7 +31,12 @@ def nearest(above: "Limbs", below: "Limbs | int", error: int = 0) -> tuple[Float
         if not isinstance(below, int) or below & (below - 1):
             product, lost = exact_product(quotient, divisor)
             low = (high - product) - lost + low - quotient * rest
-        correction, doubt = low / divisor, np.abs(quotient) * _DOUBT + 2 * error / divisor
+        correction = low / divisor
+        if root:  # one step of Newton's method
+            square, quotient = quotient, np.sqrt(quotient)
+            product, lost = exact_product(quotient, quotient)
+            correction = ((square - product) - lost + correction) / (2 * quotient + (square == 0))
+        doubt = np.abs(quotient) * _DOUBT + 2 * error / divisor
         result = quotient + (correction + doubt)
         return result, result == quotient + (correction - doubt)
 

@@ -34,10 +34,10 @@ def minors(entry: Entry, rows: list[int], columns: list[int]) -> dict[tuple[int,
     return found
 
 
-def quotients(above: Limbs, below: Limbs) -> tuple[Floats, Any]:
+def quotients(above: Limbs, below: Limbs, *, root: bool = False) -> tuple[Floats, Any]:
     """The nearest doubles, and which are certain. None is where `below` is zero."""
     scale = math.lcm(above.scale, below.scale)
-    return nearest(above.over(scale), below.over(scale))
+    return nearest(above.over(scale), below.over(scale), root=root)
 
 
 def solve_stack(entry: Entry, places: list[int], response: int) -> tuple[dict[int, Floats], Any, Limbs]:
@@ -50,3 +50,7 @@ def solve_stack(entry: Entry, places: list[int], response: int) -> tuple[dict[in
         values[place], holds = quotients(-above if (len(places) - 1 - k) % 2 else above, determinants)
         certain &= holds
     return values, certain, determinants
+
+
+def determinant(entry: Entry, places: list[int]) -> Limbs:
+    return minors(entry, places, places)[tuple(places)] if places else entry(0, 0).filled(1)

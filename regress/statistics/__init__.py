@@ -11,6 +11,16 @@ from fractions import Fraction
 Value = int | Fraction | float | None
 
 
+def nearest_root(above: int, below: int) -> Fraction | float:
+    """As `root`, but sooner, for where only the nearest double is to be printed."""
+    shift = 60 - (above.bit_length() - below.bit_length()) // 2
+    if not 0 < shift < 900:
+        return root(Fraction(above, below))
+    whole, rest = divmod(above << 2 * shift, below)
+    floor = math.isqrt(whole)
+    return math.ldexp(floor | (rest > 0 or floor * floor < whole), -shift)  # an odd last bit keeps it off every tie
+
+
 def root(square: Fraction) -> Fraction:
     """The square root; or, if that is irrational, a fraction that every printed rounding treats the same way."""
     bits = (square.numerator.bit_length() - square.denominator.bit_length()) // 2

@@ -1,7 +1,7 @@
 """A fit for each group, in order, with the notes and errors about them."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from regress.core.audit import Key
 from regress.core.errors import Damaged, RegressError, counted, listed, quoted
@@ -13,6 +13,10 @@ from regress.statistics.rounding import reproduces
 from regress.sums.accumulate import GroupSums, refuse_many_levels
 from regress.sums.totals import Totals
 from regress.terms.design import Design
+
+if TYPE_CHECKING:
+    from regress.statistics.stacks import Stacked
+    from regress.sums.levels import LevelSums
 
 GROUPS_FOR_STACKS = 50
 _MOST_GROUPS_NAMED = 10
@@ -32,11 +36,10 @@ class GroupFit(NamedTuple):
 
 
 class Stack(NamedTuple):
-    """Many groups, of which only the coefficients are wanted."""
+    """Many groups."""
 
     keys: list[Key]
-    counts: Any
-    coefficients: list[Any]  # an array of doubles for each, NaN where there is no fit
+    columns: list[Any]  # an array of doubles for each coefficient and statistic, NaN where there is no fit
     others: dict[int, GroupFit]  # for which those do not hold
 
 
@@ -84,23 +87,27 @@ class Fits:
         self._kept = list(self)
         return {each.key: each.fit for each in self._kept if each.fit}
 
-    def in_stacks(self) -> Iterator[Stack | GroupFit]:
+    def in_stacks(self, statistics: Sequence[str]) -> Iterator[Stack | GroupFit]:
         groups = self._totals.sums.groups
         if groups and groups.whole.sums and len(groups) >= GROUPS_FOR_STACKS and self._kept is None:
             from regress.statistics import stacks
 
-            if stacks.suits(self._fitter, self._digits):
+            if stacks.suits(self._fitter, statistics, self._digits):
                 for keys, stack in groups.stacks():
-                    values, certain, singular = stacks.coefficients(self._fitter, stack, with_notes=True)
-                    if self._failures >= _MOST_GROUPS_NAMED:
-                        self._failures += int(singular.sum())
-                        certain |= singular
-                    rows = (~certain).nonzero()[0]
-                    triangles = stack.take(rows).triangles(len(self.design.model.bases))
-                    others = {row: self._fit(keys[row], (sums, {})) for row, sums in zip(rows.tolist(), triangles)}
-                    yield Stack(keys, stack.counts, values, others)
+                    yield self._stack(keys, stack, stacks.Stacked(self._fitter, stack, statistics, with_notes=True))
                 return self._conclude()
         yield from self
+
+    def _stack(self, keys: list[Key], stack: "LevelSums", found: "Stacked") -> Stack:
+        failures = found.singular.nonzero()[0][
+            max(0, _MOST_GROUPS_NAMED - self._failures) :
+        ]  # beyond those that are named
+        found.certain[failures] = True
+        rows = (~found.certain).nonzero()[0]
+        triangles = stack.take(rows).triangles(len(self.design.model.bases))
+        others = {row: self._fit(keys[row], (sums, {})) for row, sums in zip(rows.tolist(), triangles)}
+        self._failures += len(failures)
+        return Stack(keys, found.columns, others)
 
     def _fit(self, key: Key, group: GroupSums) -> GroupFit:
         n, dropped = self._totals.unsummed.get(key, group[0].n), self._totals.dropped[key]

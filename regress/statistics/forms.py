@@ -15,6 +15,8 @@ from regress.terms.expression import Evaluator
 Quotients = tuple[list[int], list[int]]  # numerators and denominators
 
 _GUARD_BITS = 79  # below a form's usual size: a double has 53, and about a row in a million is then left in doubt
+_DIGITS_IN_DOUBLES = 10
+_ZERO = Fraction(0)
 _NOISE_BITS = 190  # below the sum of the terms' sizes, where the coefficients are not exact
 
 
@@ -23,7 +25,6 @@ class Form(NamedTuple):
 
     of_row: Mapping[int, Fraction]
     of_mean: Mapping[int, Fraction]
-    size: Fraction  # that is usual for it; 0 if there is no saying
 
 
 class DesignRows(NamedTuple):
@@ -51,7 +52,9 @@ class DesignRows(NamedTuple):
 
 
 class Forms:
-    def __init__(self, fit: Inference, forms: Sequence[Form]) -> None:
+    def __init__(self, fit: Inference, forms: Sequence[Form], size: Fraction | None = None) -> None:
+        """`size` is about that of the smallest form; by default, a residual's."""
+        self._given_size = size
         self._fit = fit
         self._forms = forms
         self._places = range(fit.design.response.places.stop)
@@ -104,41 +107,51 @@ class Forms:
         return found
 
     def values(self, rows: DesignRows, digits: int | None = None) -> list[Any]:
-        """For each form, an array or a list: of fractions for `digits`, and else of doubles wherever those will do."""
-        if digits or not (rows.in_limbs and all(form.size for form in self._forms)):
+        """For each form, an array or a list: of doubles wherever those round to `digits` as the true values do."""
+        if not self.can_round(rows, digits):
             return [as_values(*each, digits) for each in self.exact(rows)]
         found = []
         for k in range(len(self._forms)):
-            doubles, certain = self._nearest(rows, k)
+            doubles, certain = self.nearest(rows, k, digits)
             if (doubtful := (~certain).nonzero()[0]).size:
-                mended = as_values(*self.exact(rows.take(doubtful), k)[0], None)
+                mended = as_values(*self.exact(rows.take(doubtful), k)[0], digits)
                 doubles = doubles if all(type(each) is float for each in mended) else doubles.astype(object)
                 doubles[doubtful] = mended
             found.append(doubles)
         return found
 
-    def _grid(self, k: int) -> int:
-        size = self._forms[k].size
-        return max(0, _GUARD_BITS + size.denominator.bit_length() - size.numerator.bit_length())
+    @cached_property
+    def _size(self) -> Fraction:
+        return self._given_size or scatter(self._fit)
+
+    @cached_property
+    def _grid(self) -> int:
+        return max(0, _GUARD_BITS + self._size.denominator.bit_length() - self._size.numerator.bit_length())
 
     @cached_property
     def _means(self) -> list[Any]:
         assert self._fit.effects
         forms = [[-form.of_mean.get(i, Fraction(0)) for i in self._places] for form in self._forms]
-        return self._fit.effects.means(forms, [self._grid(k) + 2 for k in range(len(forms))])
+        return self._fit.effects.means(forms, self._grid + 2)
 
-    def _nearest(self, rows: DesignRows, k: int) -> tuple[Any, Any]:
-        """Each coefficient is rounded to a grid, so the sum is out by half of each term's numerator at most."""
+    def can_round(self, rows: DesignRows, digits: int | None) -> bool:
+        return (digits or 0) <= _DIGITS_IN_DOUBLES and rows.in_limbs and bool(self._size)
+
+    def _coefficients(self, k: int, places: range) -> list[Fraction]:
+        return [self._forms[k].of_row.get(place, _ZERO) for place in places]
+
+    def nearest(self, rows: DesignRows, k: int, digits: int | None) -> tuple[Any, Any]:
+        """Doubles, and which are certain. Coefficients are cut to a grid, so each term is out by its numerator at most."""
         from regress.core.limbs import BITS, Limbs
         from regress.core.quotients import nearest
 
-        form, error = self._forms[k], sum(vector.size for vector in rows.vectors)
+        error = sum(vector.size for vector in rows.vectors)
         places_finer = -(-error.bit_length() // BITS)
-        grid, length = self._grid(k) + 2 + BITS * places_finer, rows.vectors[0].length
+        grid, length = self._grid + 2 + BITS * places_finer, rows.vectors[0].length
         total = rows.vectors[0].filled(0)
         for i, (span, vector, places) in enumerate(zip(self._fit.design.spans, rows.vectors, rows.places)):
             if (key := (k, i, grid, vector.scale)) not in self._tables:
-                own = [round(form.of_row.get(place, 0) * Fraction(1 << grid, vector.scale)) for place in span.places]
+                own = [_on_grid(each, grid, vector.scale) for each in self._coefficients(k, span.places)]
                 self._tables[key] = any(own) and Limbs.table([0, *own]).carried()
             if table := self._tables[key]:
                 own_part = (
@@ -150,7 +163,36 @@ class Forms:
         if self._fit.effects:
             total += self._means[k].take(rows.levels).shifted(places_finer)
             error += 4 << BITS * places_finer
-        return nearest(total, 1 << grid, error)
+        doubles, certain = nearest(total, 1 << grid, error)
+        return doubles, certain & _are_clear_of_ties(doubles, digits) if digits else certain
+
+
+class GroupForms(Forms):
+    """The same forms of many groups' fits, which have no categories: each group is as a level of every term."""
+
+    def __init__(self, fits: Sequence[Inference], forms: Sequence[Sequence[Form]]) -> None:
+        sizes = sorted(filter(None, map(scatter, fits[:: len(fits) // 50 + 1])))
+        super().__init__(fits[0], forms[0], sizes[len(sizes) // 4] if sizes else None)
+        self._each = forms
+
+    def _coefficients(self, k: int, places: range) -> list[Fraction]:
+        return [forms[k].of_row.get(places.start, _ZERO) for forms in self._each]
+
+    def rows(self, batch: Batch[Any], groups: Any, with_response: bool) -> DesignRows:
+        rows = batch.apply(lambda own: DesignRows.of(self._fit, own, with_response))
+        return rows._replace(places=[groups + place for place in rows.places])
+
+
+def _on_grid(value: Fraction, grid: int, scale: int) -> int:
+    return (value.numerator << grid) // (value.denominator * scale)
+
+
+def _are_clear_of_ties(values: Any, digits: int) -> Any:
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        units = np.abs(values) / 10.0 ** (np.floor(np.log10(np.abs(values))) + 1 - digits)
+        return (np.abs(units - np.floor(units) - 0.5) > 10.0 ** (digits - 14)) | (values == 0)
 
 
 def as_values(numerators: list[int], denominators: list[int], digits: int | None) -> list[Any]:
@@ -164,10 +206,14 @@ def as_values(numerators: list[int], denominators: list[int], digits: int | None
     return [*map(Fraction, numerators, denominators)]
 
 
-def residual_form(fit: Inference, unit: Fraction = Fraction(1)) -> Form:
-    """Over `unit`."""
-    multiples = {place: -value / unit for place, value in fit.solution.values.items()} | {fit.raw.response: 1 / unit}
-    return Form(multiples, multiples, scatter(fit) / unit)
+def fitted_form(fit: Inference) -> Form:
+    values = fit.solution.values
+    return Form(values, values | {fit.raw.response: Fraction(-1)} if fit.effects else {})
+
+
+def residual_form(fit: Inference) -> Form:
+    multiples = {place: -value for place, value in fit.solution.values.items()} | {fit.raw.response: Fraction(1)}
+    return Form(multiples, multiples)
 
 
 def scatter(fit: Inference) -> Fraction:

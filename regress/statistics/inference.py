@@ -231,12 +231,15 @@ class Inference:
         return t_quantile(level, self._t_df)
 
     def estimates(self, level: Fraction) -> list[Estimate]:
-        estimates = []
+        estimates, reach = [], self.reach(level) if self.covariance else 0
         for value, error, *tests in zip(self.coefficients, self._roots, self.se, self.t, self.p):
-            reach = None if error is None else self.reach(level) * error
-            estimates.append(
-                Estimate(value, *tests, *(() if value is None or reach is None else (value - reach, value + reach)))
-            )
+            bounds: tuple[Value, ...] = () if value is None or error is None else (value, value)
+            if value is not None and error:  # doubles are quicker, where they have the range
+                centre, width = loose(value), loose(error)
+                if not (isinstance(centre, float) and isinstance(width, float)):
+                    centre, width = value, error
+                bounds = centre - width * reach, centre + width * reach
+            estimates.append(Estimate(value, *tests, *bounds))
         return estimates
 
     def anova(self) -> list[Variation]:

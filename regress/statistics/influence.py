@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import Any
 
 from regress.core.column import Column
-from regress.statistics import Value, root
+from regress.statistics import Value, nearest_root, root
 from regress.statistics.forms import DesignRows, Form, Forms, Quotients, as_values
 from regress.statistics.inference import Inference
 
@@ -22,7 +22,7 @@ class Influence:
         # A spare row and column of zeros is for baselines.
         self._inverse = [[*entries.values[i * size : (i + 1) * size], 0] for i in range(size)] + [[0] * (size + 1)]
         self._scale = entries.scale
-        self._centred = Forms(fit, [Form({i: Fraction(1)}, {i: Fraction(1)}, Fraction(0)) for i in places])
+        self._centred = Forms(fit, [Form({i: Fraction(1)}, {i: Fraction(1)}) for i in places])
 
     def values(self, rows: DesignRows, residuals: Quotients, weights: Any, digits: int | None) -> list[list[Value]]:
         fit, length = self._fit, len(residuals[0])
@@ -46,7 +46,7 @@ class Influence:
         )
         columns: list[list[Value]] = [as_values(tops, bottoms, digits), [None] * length, [None] * length]
         for row, distance in zip(kept, cook):
-            size = _root(squares[row], divisors[row], digits)
+            size = root(Fraction(squares[row], divisors[row])) if digits else nearest_root(squares[row], divisors[row])
             columns[1][row], columns[2][row] = -size if residuals[0][row] < 0 else size, distance
         return columns
 
@@ -74,12 +74,3 @@ class Influence:
         weights = effects.weights.take(rows.levels).column()
         tops = [top * weight + bottom * weights.scale for top, bottom, weight in zip(tops, bottoms, weights.values)]
         return tops, [bottom * weight for bottom, weight in zip(bottoms, weights.values)]
-
-
-def _root(above: int, below: int, digits: int | None) -> Fraction | float:
-    shift = 60 - (above.bit_length() - below.bit_length()) // 2
-    if digits or not 0 < shift < 900:
-        return root(Fraction(above, below))
-    whole, rest = divmod(above << 2 * shift, below)
-    floor = math.isqrt(whole)
-    return math.ldexp(floor | (rest > 0 or floor * floor < whole), -shift)  # an odd last bit keeps it off every tie

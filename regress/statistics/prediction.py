@@ -1,16 +1,18 @@
 """Fitted values for rows, with residuals, intervals and influence."""
 
+import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from fractions import Fraction
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from regress.core.audit import Audit, Key, Remark
 from regress.core.batch import Batch, Indexes, Input, Rows
 from regress.core.errors import RegressError, quoted
 from regress.statistics import Value, loose, power_of_two
-from regress.statistics.forms import DesignRows, Form, Forms, residual_form, scatter
+from regress.statistics.forms import DesignRows, Form, Forms, GroupForms, fitted_form, residual_form
 from regress.statistics.inference import Inference
 from regress.terms.design import UNSEEN
 from regress.terms.expression import Evaluator
@@ -35,6 +37,9 @@ class Asked(NamedTuple):
         influence = ["leverage", "std_residual", "cook"] * self.influence
         return ["fitted", *["residual"] * self.residuals, *["lower", "upper"] * bool(self.interval), *influence]
 
+    def forms(self, fit: Inference) -> list[Form]:
+        return [fitted_form(fit), residual_form(fit)] if self.residuals else [fitted_form(fit)]
+
     def inputs(self, model: Model) -> tuple[Input, ...]:
         spread = (model.weights or model.sigma) if self.interval and self.interval.of_new_row else None
         return model.inputs if self.residuals else inputs_of([*model.predictors, spread])
@@ -46,10 +51,7 @@ class Predictor:
     def __init__(self, fit: Inference, asked: Asked) -> None:
         self.fit = fit
         self._asked = asked
-        values, residual = fit.solution.values, residual_form(fit)
-        size = scatter(fit) or power_of_two(fit.total / fit.raw.value(0, 0))
-        fitted = Form(values, {place: -each for place, each in residual.of_mean.items()}, size)
-        self._forms = Forms(fit, [fitted, residual] if asked.residuals else [fitted])
+        self._forms = Forms(fit, asked.forms(fit))
 
     def rows(self, batch: Batch[Any]) -> DesignRows:
         return batch.apply(lambda own: DesignRows.of(self.fit, own, self._asked.residuals))
@@ -75,7 +77,7 @@ class Predictor:
         multiples = {place: pow(3, 50 + place, 2**61 - 1) for place in dropped}
         form = {i: -each for i, each in solution.regressed(multiples).items()}
         form |= {i: Fraction(each * solution.sums.scales[i]) for i, each in multiples.items()}
-        return Forms(self.fit, [Form(form, form, Fraction(0))])
+        return Forms(self.fit, [Form(form, form)])
 
     def values(self, batch: Batch[Any], rows: DesignRows) -> list[Any]:
         """A column for each of the names asked for."""
@@ -102,7 +104,7 @@ class Predictor:
         assert fit.covariance and fit.error_variance is not None
         unit = power_of_two(fit.error_variance / fit.raw.value(0, 0)) or Fraction(1)
         roots = [{place: each / unit for place, each in root.items()} for root in fit.covariance.roots()]
-        return Forms(fit, [Form(root, root, Fraction(1)) for root in roots]), unit
+        return Forms(fit, [Form(root, root) for root in roots], Fraction(1)), unit
 
     def _bounds(self, rows: DesignRows, fitted: Any, weights: Any, interval: Interval) -> list[Any]:
         import numpy as np
@@ -122,8 +124,10 @@ class Predictor:
         except OverflowError:
             raise RegressError("an interval is too wide to work out") from None
         widths, factor = np.sqrt(squares), fit.reach(interval.level) * unit
-        if isinstance(loose(factor), float) and (centres := np.asarray(fitted)).dtype == float:
-            return [centres - widths * float(factor), centres + widths * float(factor)]
+        with contextlib.suppress(OverflowError):
+            if isinstance(loose(factor), float):
+                centres = np.array(fitted, float)
+                return [centres - widths * float(factor), centres + widths * float(factor)]
         reaches = [factor * Fraction(width) if math.isfinite(width) else None for width in widths.tolist()]
         return [
             [None if reach is None else Fraction(centre) + sign * reach for centre, reach in zip(fitted, reaches)]
@@ -161,8 +165,44 @@ class Predicting:
             if moved := self._moved:
                 vectors = {each._replace(column=moved[each.column]): vector for each, vector in batch.vectors.items()}
                 batch = Batch(batch.lines, vectors, {moved[column]: each for column, each in batch.labels.items()})
+            if batch.in_numpy and self._together:
+                batch = yield from self._annotate_together(batch, *self._together)
             for key, _, part in batch.by_group(self._keys):
                 yield from self.annotate_group(key, part, rows.audit)
+
+    @cached_property
+    def _together(self) -> tuple[GroupForms, dict[Key, int]] | None:
+        """All the groups' forms and each group's place among them, where nothing else is needed."""
+        fits = list(self._fits.values())
+        if (
+            not (self._keys and fits)
+            or self._asked.interval
+            or self._asked.influence
+            or fits[0].design.model.labels != fits[0].design.model.keys
+        ):
+            return None
+        return GroupForms(fits, [*map(self._asked.forms, fits)]), {key: place for place, key in enumerate(self._fits)}
+
+    def _annotate_together(
+        self, batch: Batch[Any], forms: GroupForms, places: dict[Key, int]
+    ) -> Generator[Annotations, None, Batch[Any]]:
+        """Returns the rows that are left to their own groups."""
+        import numpy as np
+
+        keys = batch._replace(vectors={}).in_python().keys(self._keys)
+        groups = np.fromiter(map(places.get, keys, repeat(-1)), np.int64, len(keys))
+        known = (groups >= 0).nonzero()[0]  # a term need not be defined on a row that has no fit
+        if not len(known):
+            return batch
+        rows = forms.rows(batch if len(known) == len(keys) else batch.take(known), groups[known], self._asked.residuals)
+        if not forms.can_round(rows, self._asked.digits):
+            return batch
+        columns, certain = zip(*(forms.nearest(rows, k, self._asked.digits) for k in range(len(self._asked.names))))
+        done, left = np.all(certain, axis=0), np.ones(len(keys), bool)
+        left[known[done]] = False
+        if done.any():
+            yield batch.lines[known[done]], [each[done] for each in columns]
+        return batch.take(left.nonzero()[0])
 
     def annotate_group(self, key: Key, batch: Batch[Any], audit: Audit) -> Iterator[Annotations]:
         if not (predictor := self.predictor(key)):

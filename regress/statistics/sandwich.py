@@ -82,19 +82,21 @@ class _Scorer:
     def __init__(self, fit: Inference) -> None:
         self.fit = fit
         self.order = fit.slopes + [place for place in fit.solution.places if place not in set(fit.slopes)]
-        self.unit = (scatter(fit) or Fraction(1)) * power_of_two(fit.raw.value(0, 0) / fit.n) ** 2
+        self._weight = power_of_two(fit.raw.value(0, 0) / fit.n) ** 2
+        self.unit = (scatter(fit) or Fraction(1)) * self._weight
         self.size = power_of_two(fit.raw.value(0, 0))  # by which an orthogonal term is multiplied, to bring it near 1
-        forms = [residual_form(fit, self.unit)]
+        residual = {place: each * self._weight / self.unit for place, each in residual_form(fit).of_row.items()}
+        forms = [Form(residual, residual)]
         if fit.effects and fit.slopes:
             with Matrices(fit.solution, self.order) as matrices:
                 self.root = matrices.root(matrices.inverse, len(fit.slopes))
-                forms += [Form(each, each, Fraction(1)) for each in matrices.combinations(self.root, self.size**2)]
-        self.forms = Forms(fit, forms)
+                forms += [Form(each, each) for each in matrices.combinations(self.root, self.size**2)]
+        self.forms = Forms(fit, forms, Fraction(1))
 
     def values(self, batch: Batch[Any]) -> Any:
         found = np.array(self.forms.values(DesignRows.of(self.fit, batch, True)), float)
         if weights := self.fit.design.model.weigh(Evaluator(batch)):
-            found[0] *= weights.floats()
+            found[0] *= np.divide(weights.floats(), float(self._weight))
         return found
 
 

@@ -49,7 +49,7 @@ def _stirling(z: float) -> float:
 def _continued(first: float, step: Callable[[int], tuple[float, float]]) -> float:
     """first + a₁/(b₁ + a₂/(b₂ + ...)), by Lentz's method."""
     value, upper, lower, change, m = first, first, 0.0, 0.0, 0
-    while abs(change - 1) > 1e-15:
+    while abs(change - 1) > 2e-15:
         above, below = step(m := m + 1)
         upper, lower = below + above / upper, 1 / (below + above * lower)
         value *= (change := upper * lower)

@@ -83,12 +83,12 @@ class Windows:
 
     def _fit(self, fitter: Fitter, stack: LevelSums) -> list[Any]:
         waiting = stack.counts >= (self._size or len(fitter.places))
-        columns: list[Any] = [[None] * len(waiting) for _ in names(self._design, self._statistics)]
-        if stacks.suits(fitter, self._digits):
-            values, certain, singular = stacks.coefficients(fitter, stack, with_notes=False)
-            values += [stack.counts - len(fitter.places) * (name == "df") for name in self._statistics]
-            columns = [np.where(waiting & certain, each, np.nan) for each in values]
-            if not (waiting := waiting & ~certain & ~singular).any():
+        if not stacks.suits(fitter, self._statistics, self._digits):
+            columns: list[Any] = [[None] * len(waiting) for _ in names(self._design, self._statistics)]
+        else:
+            found = stacks.Stacked(fitter, stack, self._statistics, with_notes=False)
+            columns = [np.where(waiting & found.certain, each, np.nan) for each in found.columns]
+            if not (waiting := waiting & ~found.certain & ~found.singular).any():
                 return columns
             columns = [*map(plain, columns)]
         rows = waiting.nonzero()[0]

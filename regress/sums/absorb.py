@@ -138,7 +138,7 @@ class LevelVectors:
                 return self.triangle(self.outer(times=inverses), 0, common), False
         return self.triangle(self.outer(classes, [common * weights.scale // each for each in kinds]), 0, common), True
 
-    def means(self, forms: Sequence[Sequence[Fraction]], grids: Sequence[int]) -> list[Limbs]:
+    def means(self, forms: Sequence[Sequence[Fraction]], grid: int) -> list[Limbs]:
         """For each form, every level's mean of that combination of the places: over 2**grid, and out by less than 4."""
         (kinds, classes), weights, scales = self._classes, self.weights, self.scales()
         # A coefficient's rounding is multiplied by a half, in up to 2**20 rows, and divided by the least weight.
@@ -154,7 +154,7 @@ class LevelVectors:
                         for i, shift in zip(places, shifts)
                     ]
                 ).carried()
-                for form, grid in zip(forms, grids)
+                for form in forms
             ]
             for found, each in zip(sums, coefficients):
                 found.append((np.array(each.parts, float) @ matrix).astype(np.int64))

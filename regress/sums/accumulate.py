@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from regress.core import limits
 from regress.core.audit import Key
 from regress.core.batch import Batch, Labels, Rows, Task
+from regress.core.column import Column
 from regress.core.errors import RegressError, listed
 from regress.sums.triangle import Pair, Sums, pairs
 from regress.terms.design import least_columns, refuse_many_columns
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Evaluate = Callable[[Batch[Any]], tuple[list[Any], Any]]  # gives the terms, and the weights or None
 GroupSums = tuple[Sums, "Tables"]
 
+TERMS_IN_STACKS = 200
 _ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batch take
 
 
@@ -52,9 +54,14 @@ class Plan(NamedTuple):
         degree = 1 + sum(term.node.degree for term in model.predictors if term.node.args)
         return Plan(len(model.bases), model.keys, tables, True, degree)
 
+    @property
+    def stacks_groups(self) -> bool:
+        """Whether the groups' triangles are a table too. For very many terms, an array for each pair costs too much."""
+        return bool(self.keys) and self.is_dense and self.terms <= TERMS_IN_STACKS
+
     def with_keys(self) -> dict[tuple[int, ...], set[Pair]]:
         """The tables that are kept: one each for all the groups."""
-        own = {(): set(pairs(self.terms)) if self.is_dense else {(0, 0)}} if self.keys else {}
+        own = {(): set(pairs(self.terms)) if self.stacks_groups else {(0, 0)}} if self.keys else {}
         tables: dict[tuple[int, ...], set[Pair]] = {}
         for columns, wanted in [*own.items(), *self.tables.items()]:
             tables.setdefault(tuple(sorted({*columns, *self.keys})), set()).update(wanted)
@@ -64,7 +71,7 @@ class Plan(NamedTuple):
 class Share(NamedTuple):
     """What one process has summed."""
 
-    sums: Sums | None  # None with groups, whose sums are among the tables
+    triangles: dict[Key, Sums]  # unless they are among the tables
     tables: "Tables"
     held: list[Batch[Any]]  # rows that would take more room as sums
 
@@ -76,7 +83,7 @@ class Summing(Task[None]):
         self._evaluate = evaluate
         self._limits = _Limits(limited) if limited and limited.labels else None
         self._wanted = plan.with_keys()
-        self._sums: Sums | None = None
+        self._triangles: dict[Key, Sums] = {}
         self._products: ProductSums | None = None
         self._tabulators: dict[tuple[int, ...], Tabulator] = {}
         self._held: list[Batch[Any]] | None = [] if may_hold and plan.keys and plan.terms > 6 else None
@@ -105,18 +112,21 @@ class Summing(Task[None]):
         terms, weights = batch.apply(self._evaluate)
         if self._wanted:
             self._tabulate(batch.labels, terms, weights)
-        if self._plan.keys or not self._plan.is_dense:
+        if not self._plan.is_dense or self._plan.stacks_groups:
             return
-        if not hasattr(terms[0], "parts"):
-            return self._keep([Sums.of(terms, weights)])
+        for key, _, part in batch.by_group(self._plan.keys):
+            own = part.apply(self._evaluate) if key else (terms, weights)
+            add_triangles(self._triangles, ((key, sums) for sums in self._summed(*own, may_keep=not key)))
+
+    def _summed(self, terms: list[Any], weights: Any, *, may_keep: bool) -> list[Sums]:
+        if isinstance(terms[0], Column):
+            return [Sums.of(terms, weights)]
         from regress.sums.products import ProductSums
 
+        if not may_keep:
+            return (products := ProductSums()).add(terms, weights) + products.drain()
         self._products = self._products or ProductSums()
-        return self._keep(self._products.add(terms, weights))
-
-    def _keep(self, more: Iterable[Sums]) -> None:
-        for sums in more:
-            self._sums = self._sums + sums if self._sums else sums
+        return self._products.add(terms, weights)
 
     def _tabulate(self, labels: dict[int, Labels], terms: list[Any], weights: Any) -> None:
         import numpy as np
@@ -133,9 +143,14 @@ class Summing(Task[None]):
 
     def finish(self) -> Share:
         if self._products:
-            self._keep(self._products.drain())
+            add_triangles(self._triangles, (((), sums) for sums in self._products.drain()))
         tables = {columns: self._tabulators.pop(columns).result() for columns in list(self._tabulators)}
-        return Share(self._sums, tables, self._held or [])
+        return Share(self._triangles, tables, self._held or [])
+
+
+def add_triangles(triangles: dict[Key, Sums], more: Iterable[tuple[Key, Sums]]) -> None:
+    for key, sums in more:
+        triangles[key] = triangles[key] + sums if key in triangles else sums
 
 
 class _Limits:
@@ -178,9 +193,9 @@ class Accumulated:
 
     def __init__(self, plan: Plan, shares: list[Share], mark: str = ".") -> None:
         self._plan = plan
-        self._sums: Sums | None = None
+        self._triangles: dict[Key, Sums] = {}
         for share in shares:
-            self._sums = self._sums + share.sums if self._sums and share.sums else self._sums or share.sums
+            add_triangles(self._triangles, share.triangles.items())
         self.tables: Tables = {}
         self.groups: Groups | None = None
         if tables := [share.tables for share in shares if share.tables]:
@@ -197,9 +212,11 @@ class Accumulated:
 
     @property
     def has_rows(self) -> bool:
-        return bool(self.groups.whole.counts.any() if self.groups else self._sums and self._sums.n)
+        return bool(self.groups.whole.counts.any()) if self.groups else any(sums.n for sums in self._triangles.values())
 
     def items(self) -> Iterator[tuple[Key, GroupSums]]:
-        if self.groups:
-            return self.groups.items(self._plan.tables)
-        return iter([] if self._plan.keys else [((), (self._sums or Sums.empty(self._plan.terms), self.tables))])
+        if not self._plan.keys:
+            yield (), (self._triangles.get(()) or Sums.empty(self._plan.terms), self.tables)
+        elif self.groups:
+            for key, (sums, tables) in self.groups.items(self._plan.tables):
+                yield key, (self._triangles.get(key, sums), tables)

@@ -1,7 +1,7 @@
 """Sums of products for each combination of some columns' levels, in arrays. No indicator column is ever made."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ class LevelSums(NamedTuple):
     def triangles(self, terms: int) -> Iterator[Sums]:
         """One for each entry."""
         found = {pair: self.of(pair) for pair in {(0, 0), *self.sums}}
+        if len(found) == 1:  # only counts, so the entries can share their zeros
+            return (empty._replace(n=n) for empty in [Sums.empty(terms)] for n in self.counts.tolist())
         unit, scales = scales_for({pair: each.scale for pair, each in found.items()}, terms)
         zeros = [0] * len(self.counts)
         totals = [
@@ -164,5 +166,10 @@ def merged(shares: Sequence[Tables]) -> Tables:
     return total
 
 
-def _recoding(texts: Iterable[str], known: dict[str, int]) -> Any:
+def _recoding(texts: list[str], known: dict[str, int]) -> Any:
+    if len(known) == 1:  # the first list is taken whole, unless it repeats itself
+        known.update(zip(texts, range(len(texts))))
+        if len(known) == len(texts):
+            return np.arange(len(texts), dtype=np.int32)
+        known.update(zip(list(known), range(len(known))))
     return np.array([known.setdefault(text, len(known)) for text in texts], np.int32)

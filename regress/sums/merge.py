@@ -9,10 +9,10 @@ from regress.core.column import Column
 from regress.core.errors import NoData, Origin, RegressError, listed
 from regress.core.schema import is_rearranged
 from regress.core.text import folded
-from regress.sums.accumulate import Accumulated, Share
+from regress.sums.accumulate import Accumulated, Share, add_triangles
 from regress.sums.load import Loader, Shard, Stored, lines
 from regress.sums.totals import Totals
-from regress.sums.triangle import Sums, pairs
+from regress.sums.triangle import CONSTANT, Sums, pairs
 from regress.terms.model import Model
 
 _NUMBERS_AT_ONCE = 200_000
@@ -38,6 +38,7 @@ class _Merger:
         self._last: Shard | None = None
         self._dropped: Counter[Key] = Counter()
         self._groups: dict[Key, Sums] = {}  # not yet among the shares
+        self._triangles: dict[Key, Sums] = {}  # which will not be
         self._shares: list[Share] = []
         self._merged = self._waiting = 0  # entries
 
@@ -48,7 +49,11 @@ class _Merger:
         if stored.dropped:
             self._dropped[key] += stored.dropped
         if len(key) == len(keys):
-            self._groups[key] = self._groups[key] + stored.sums if key in self._groups else stored.sums
+            is_stacked = stored.shard.plan.stacks_groups
+            add_triangles(self._triangles, [(key, stored.sums)] * (not is_stacked))
+            add_triangles(
+                self._groups, [(key, stored.sums if is_stacked else stored.sums.select([CONSTANT]))] * bool(keys)
+            )
         if keys and len(self._groups) * len(stored.sums.totals) > _NUMBERS_AT_ONCE:
             self._tabulate(keys)
         if stored.tables:
@@ -56,7 +61,7 @@ class _Merger:
             for table in stored.tables.values():
                 labels = table.labels | {column: Labels(table.counts * 0 + 1, each) for column, each in texts.items()}
                 tables[tuple(sorted(labels))] = table._replace(labels=labels)
-            self._keep(Share(None, tables, []))
+            self._keep(Share({}, tables, []))
 
     def _tabulate(self, keys: tuple[int, ...]) -> None:
         import numpy as np
@@ -75,7 +80,7 @@ class _Merger:
             for k, (i, j) in enumerate(pairs(len(next(iter(groups.values())).scales)))
         }
         table = LevelSums(labels, np.array([each.n for each in groups.values()]), sums)
-        self._keep(Share(None, {tuple(sorted(labels)): table}, []))
+        self._keep(Share({}, {tuple(sorted(labels)): table}, []))
 
     def _keep(self, share: Share) -> None:
         """Shares are merged whenever they have doubled, which keeps both memory and time in proportion."""
@@ -84,7 +89,7 @@ class _Merger:
         self._shares.append(share)
         self._waiting += sum(100 + len(table.counts) for table in share.tables.values())
         if self._waiting > max(self._merged, _NUMBERS_AT_ONCE):
-            self._shares = [Share(None, merged([each.tables for each in self._shares]), [])]
+            self._shares = [Share({}, merged([each.tables for each in self._shares]), [])]
             self._merged, self._waiting = sum(len(table.counts) for table in self._shares[0].tables.values()), 0
 
     def totals(self) -> Totals:
@@ -93,7 +98,7 @@ class _Merger:
         model, plan, dialect, rounded = self._all
         if model.keys and self._groups:
             self._tabulate(model.keys)
-        sums = Accumulated(plan, [*self._shares, Share(self._groups.get(()), {}, [])], dialect.decimal or ".")
+        sums = Accumulated(plan, [*self._shares, Share(self._triangles, {}, [])], dialect.decimal or ".")
         return Totals(model, sums, self._dropped, rounded, dialect, {})
 
 

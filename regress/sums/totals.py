@@ -69,4 +69,4 @@ def _empty_groups(keys: list[Key], model: Model) -> Share:
 
     codes = np.arange(1, len(keys) + 1)
     labels = {column: Labels(codes, ["", *texts]) for column, texts in zip(model.keys, zip(*keys))}
-    return Share(None, {tuple(sorted(labels)): LevelSums(labels, np.zeros(len(keys), np.uint8), {})}, [])
+    return Share({}, {tuple(sorted(labels)): LevelSums(labels, np.zeros(len(keys), np.uint8), {})}, [])

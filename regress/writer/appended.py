@@ -69,7 +69,12 @@ class _Appending(Task[bytes]):
         for lines, own in [*found, (audit.left_out, [self._unknown] * len(audit.left_out))]:
             for line, cells_added in zip(as_list(lines), own):
                 added[line - 1] = cells_added
-        are_whole = not self._rewrite and layout.span == layout.schema.width
+        are_whole = layout.span == layout.schema.width and (not self._rewrite or self._differs_only_in_separator(text))
+        text = (
+            text.replace(encode(layout.separator), encode(self._style.separator))
+            if are_whole and self._rewrite
+            else text
+        )
         if audit.records or not are_whole or b"\r" in text or not text.endswith(b"\n"):
             texts = text.splitlines()
             for line in audit.records if are_whole else range(1, len(texts) + 1):
@@ -80,6 +85,11 @@ class _Appending(Task[bytes]):
             text, added = b"\n".join([*compress(texts, added), b""]), list(filter(None, added))
         audit.records, audit.left_out = {}, []
         return text.replace(b"%", b"%%").replace(b"\n", b"%b" + encode(self._end)).replace(b"\0", b"\n") % tuple(added)
+
+    def _differs_only_in_separator(self, text: bytes) -> bool:
+        ours, theirs = self._layout.separator, self._style.separator
+        is_plain = not any(encode(sign) in text for sign in {*'" \t#', theirs} - {ours})
+        return is_plain and self._rewrite == "." and not self._layout.border and BLANKS not in (ours, theirs)
 
     def _trimmed(self, text: str, *, is_header: bool = False) -> str:
         """The record with a cell for each column and no more, so that what is added comes next."""

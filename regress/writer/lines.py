@@ -27,14 +27,12 @@ def coefficients(result: Result, style: Style) -> Iterator[str | bytes]:
         )
 
     yield from _names(result, style, names)
-    for each in result.fits.in_stacks():
+    for each in result.fits.in_stacks(statistics):
         if not isinstance(each, Stack):
             yield line(each)
             continue
-        fitted = each.coefficients[0] * 0  # NaN where there is no fit
-        counts = [fitted + each.counts - len(result.design.names) * (name == "df") for name in statistics]
         keys = encode("\0".join(map(style.separator.join, zip(*map(style.labels, zip(*each.keys)))))).split(b"\0")
-        rows = [*map(add, keys, style.rows(each.coefficients + counts))]
+        rows = [*map(add, keys, style.rows(each.columns))]
         for row, group in each.others.items():
             rows[row] = encode(line(group)[:-1])
         yield b"\n".join([*rows, b""])

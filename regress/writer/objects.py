@@ -1,9 +1,10 @@
 """A fit as a JSON object."""
 
+import functools
 import json
 import math
-from fractions import Fraction
 from itertools import islice
+from typing import Any
 
 from regress.core.text import encode
 from regress.result import Result
@@ -53,14 +54,17 @@ def json_line(result: Result, group: GroupFit) -> str:
     return _text(fields, Style(digits=options.digits)) + "\n"
 
 
-def _text(value: object, style: Style) -> str:
+def _text(value: Any, style: Style) -> str:
     """Not json.dumps, which would round each number to a double, and write undecodable bytes as invalid Unicode."""
-    if isinstance(value, float):
-        return style.number(value) if math.isfinite(value) else "null"
-    if isinstance(value, str):
-        return json.dumps(value if value.isascii() else encode(value).decode(errors="backslashreplace"))
     if isinstance(value, dict):
-        return "{" + ", ".join([f"{_text(name, style)}: {_text(each, style)}" for name, each in value.items()]) + "}"
+        return "{" + ", ".join([f"{_string(name)}: {_text(each, style)}" for name, each in value.items()]) + "}"
     if isinstance(value, list):
         return "[" + ", ".join([_text(each, style) for each in value]) + "]"
-    return style.number(value) if isinstance(value, int | Fraction) else "null"
+    if isinstance(value, str):
+        return _string(value)
+    return "null" if value is None or (isinstance(value, float) and not math.isfinite(value)) else style.number(value)
+
+
+@functools.lru_cache(1 << 12)
+def _string(text: str) -> str:
+    return json.dumps(encode(text).decode(errors="backslashreplace"))

@@ -1,7 +1,6 @@
 """How numbers and cells are written."""
 
 import decimal
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -29,9 +28,8 @@ class Style(NamedTuple):
 
     def number(self, value: Value) -> str:
         if isinstance(value, float):
-            if not (self.digits and math.isfinite(value)):
-                return repr(value + 0.0).removesuffix(".0").replace(".", self.decimal).replace("nan", "NA")
-            return _rounded(*value.as_integer_ratio(), min(self.digits, 15)).replace(".", self.decimal)
+            text = f"{value + 0.0:.{min(self.digits, 15)}g}" if self.digits else repr(value + 0.0).removesuffix(".0")
+            return text.replace(".", self.decimal).replace("nan", "NA")
         if value is None or isinstance(value, int):
             return "NA" if value is None else str(value)
         return _rounded(value.numerator, value.denominator, self.digits).replace(".", self.decimal)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regress.core.cells import ROUNDED_DIGITS
-from regress.core.limbs import Limbs
+from regress.core.limbs import Ints, Limbs
 from regress.core.quotients import Floats, exact_product
 from regress.reader.blocks.numbers import Numbers, scaled
 from regress.reader.blocks.text import Flags
@@ -48,48 +48,69 @@ def _few_decimals(values: Floats) -> Numbers | None:
 
 
 @functools.cache
-def _tens() -> tuple[Floats, Floats]:
-    """Each power of ten as a double and what that leaves."""
+def _by_exponent(fraction_bits: int, bias: int) -> tuple[Any, ...]:
+    """For the floats of each exponent, the power of ten that brings their spacing to between 1 and 10; that power as a
+    double and what that leaves; and half the spacing times it. The last is NaN where they are out of reach."""
+    exponents = np.arange(2 * bias + 2)
+    places = (
+        np.ceil((fraction_bits + bias - exponents) * np.log10(2) - 1e-9).astype(np.int16).clip(-_FARTHEST, _FARTHEST)
+    )
     powers = [Fraction(10) ** power for power in range(-_FARTHEST, _FARTHEST + 1)]
-    return np.array([*map(float, powers)]), np.array([float(each - Fraction(float(each))) for each in powers])
+    tens = np.array([*map(float, powers)]).take(places + _FARTHEST)
+    rests = np.array([float(each - Fraction(float(each))) for each in powers]).take(places + _FARTHEST)
+    is_normal = (np.abs(places) < _FARTHEST) & (exponents > 0) & (exponents <= 2 * bias)
+    return places, tens, rests, np.where(is_normal, np.ldexp(tens, exponents - bias - fraction_bits - 1), np.nan)
 
 
 def _shortest(values: Any) -> Numbers:
-    """`repr` shows the nearest of the shortest decimals that read back as the same float."""
-    most, fewest = (17, 15) if values.dtype == np.float64 else (9, 6)  # digits; with the fewest, only one can do
-    valid: Flags = (np.abs(values) > max(1e-250, float(np.finfo(values.dtype).tiny))) & (
-        np.abs(values, dtype=float) < 1e250
+    """`repr` shows the nearest of the shortest decimals that read back as the same float. In units that are just finer
+    than the floats' spacing, that is the one multiple of 10 within reach if there is one, and else the nearest unit."""
+    kind, is_double = np.finfo(values.dtype), values.dtype == np.float64
+    own = np.abs(values)
+    bits = own.view(f"i{values.itemsize}")
+    exponents = (bits >> kind.nmant).astype(np.int64, copy=False)
+    places, tens, rests, reach = (each.take(exponents) for each in _by_exponent(kind.nmant, kind.maxexp - 1))
+    if is_double:
+        whole, low = exact_product(own, tens)
+        low += own * rests
+    else:
+        low = own * tens
+        low -= (whole := np.floor(low))
+    digits = whole.astype(np.int64)
+    last = digits - (round_part := digits // 10 * 10)
+    position, doubt = last + low, _DOUBT if is_double else 1e3 * _DOUBT
+    nearest, rounder = np.rint(position), np.rint(position * 0.1) * 10
+    miss = np.abs(rounder - position)
+    is_short, from_tie = miss < reach, 0.5 - np.abs(nearest - position)
+    valid: Flags = np.abs(miss - reach) > doubt
+    if (ties := ((from_tie < doubt) & ~is_short).nonzero()[0]).size:  # `repr` takes the even one, as rint does
+        valid[ties] &= (
+            (from_tie[ties] == 0)
+            & (rests[ties] == 0)
+            & (position[ties] - last[ties] == low[ties])
+            & (is_double | (places[ties] < 12))
+        )
+    valid &= (bits & (1 << kind.nmant) - 1 != 0) | (
+        2 * miss < reach - doubt
+    )  # a power of two has half the reach below it
+    nearest += (rounder - nearest) * is_short
+    digits = (round_part + nearest.astype(np.int64)) * valid
+    is_long = valid & ~is_short & (places > 0) & is_double
+    if is_double and 4 * np.count_nonzero(is_long) < len(values):  # else the column is long, whichever rows are used
+        is_long = _are_long(digits, places)
+    digits *= np.sign(values).astype(np.int64)
+    return Numbers(
+        scaled(Limbs.of(digits, 10 << kind.nmant + 1), -places, valid, 0),
+        valid | (values == 0),
+        is_long * np.uint8(ROUNDED_DIGITS),
     )
-    own = np.where(valid, np.abs(values), 1)
-    sizes = own.astype(float)
-    places = most - 1 - np.floor(np.log10(sizes)).astype(np.int64)
-    tens, rests = (each.take(places + _FARTHEST) for each in _tens())
-    high, low = exact_product(sizes, tens) if most > 9 else (sizes * tens, 0 * sizes)
-    whole = np.floor(high)
-    low += high - whole + sizes * rests
-    valid &= (whole + np.floor(low) >= 10.0 ** (most - 1)) & (whole < 10.0**most)  # in case the logarithm was rounded
-    digits, reach = whole.astype(np.int64), np.spacing(own) * tens / 2
-    beyond = digits - digits // 1000 * 1000
-    position, doubt = beyond + low, _DOUBT if most > 9 else 1e3 * _DOUBT  # the exact product, less a multiple of 1000
-    nearest, is_exact = np.zeros(len(values)), (rests == 0) & (position - beyond == low) & (most > 9)
-    is_sure = is_short = valid
-    for unit in _WHOLE_TENS[: most - fewest + 1].tolist():
-        candidate = np.rint(position / unit) * unit
-        miss = np.abs(candidate - position)
-        # On a tie between two decimals, `repr` takes the even one as rint does; but only an exact product can tell.
-        is_clear = (np.abs(miss - unit / 2) > doubt) | ((miss == unit / 2) & is_exact)
-        is_short = miss < reach
-        is_sure = np.where(is_short, is_clear, is_sure) & (np.abs(miss - reach) > doubt)
-        nearest = np.where(is_short, candidate, nearest)
-    # A power of two has half the reach below it.
-    valid &= is_sure & ((np.frexp(own)[0] != 0.5) | (is_short & (miss < reach / 2)))
-    digits = (digits - beyond + nearest.astype(np.int64)) * valid
-    # As `cells` counts them: with the zeros that lead, but not for a whole number or an exponent with no point.
-    hidden = np.clip(np.where(places > 20, 0, places - most + 1), 0, None)
-    unit_of_long = _WHOLE_TENS.take(
-        np.minimum(most + 1 - ROUNDED_DIGITS + hidden, np.where(places > 0, places, 18)), mode="clip"
-    )
-    is_long = (digits % unit_of_long != 0) & (most > 9)
-    digits *= np.where(values < 0, -1, 1)
-    numbers = scaled(Limbs.of(digits, 10**most), -places.astype(np.int16), valid, 0)
-    return Numbers(numbers, valid | (values == 0), is_long * np.uint8(ROUNDED_DIGITS))
+
+
+def _are_long(digits: Ints, places: Any) -> Flags:
+    """As `cells` counts their digits: with any zeros that lead, and only where there are decimals."""
+    length = np.searchsorted(_WHOLE_TENS, digits, "right")
+    has_exponent = (length - places < -3) | (length - places > 16)
+    written = np.where(has_exponent, length, np.maximum(length, places + 1))
+    spare = np.minimum(written - ROUNDED_DIGITS + 1, np.where(has_exponent, length, places))
+    are_long: Flags = digits % _WHOLE_TENS.take(spare, mode="clip") != 0
+    return are_long

@@ -30,8 +30,11 @@ class BlockReader:
         self._sifter = Sifter(rows.parser)
         openings = {encode(text)[:4] for text in rows.openings()}
         self._openings = [(int.from_bytes(each, "little") | 0x20202020, (1 << 8 * len(each)) - 1) for each in openings]
-        firsts = {each[0] | _CASE for each in openings if each}
-        self._firsts = (_HIDERS | [byte | _CASE in firsts or b"" in openings for byte in range(256)]).tobytes()
+        # Which pairs of bytes a cell may start with and be in doubt. The second is the higher.
+        pairs = np.arange(1 << 16) | 0x2020
+        self._starts = _HIDERS.take(np.arange(1 << 16) & 0xFF)
+        for opening, mask in self._openings:
+            self._starts |= (pairs ^ opening) & mask & 0xFFFF == 0
         are_wordy = all(each[:1].isalpha() or each[:1] == b"#" for each in openings)
         self._number_will_do = are_wordy and rows.parser.inputs[0] == Input(0)  # to show that a row has no such opening
         vacant = [column for column in rows.parser.selection.vacant if column < layout.span]
@@ -91,7 +94,8 @@ class BlockReader:
             first = text.at(starts := fields.past_padding(starts, ends, 1))
         if (quoted := first == QUOTE).any():
             first = text.at(starts := starts + quoted.astype(np.int64))
-        if not (rows := np.frombuffer(first.tobytes().translate(self._firsts), bool).nonzero()[0]).size:
+        pairs = text.at(starts, 1).astype(np.uint16) << 8 | first
+        if not (rows := self._starts.take(pairs).nonzero()[0]).size:
             return rows
         starts = starts[rows]
         lengths = ends[rows] - starts - (text.at(starts) == QUOTE)

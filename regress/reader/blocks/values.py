@@ -86,11 +86,14 @@ class ValueReader:
             self._places[bundle] = len(str(found.values.scale)) - 1
             return found, starts[:0]
         self._places[bundle], places = 0, (~found.valid).nonzero()[0]
-        sample = places[:: len(places) // 100 + 1]
-        others = [cell for cell in text.cells(starts[sample], ends[sample]) if not self._is_marker(cell)]
-        if len(others) > _FEW and self._learn(bundle, others, len(places) * _SELDOM > len(starts)):
-            return self._read_bundle(text, fields, bundle)
         cells = text.cells(starts[places], ends[places])
+        step = len(cells) // 1000 + 1
+        others = [cell for cell in set(cells[::step]) if not self._is_marker(cell)]
+        count = step * sum(map(set(others).__contains__, cells[::step])) if others else 0
+        if count > _FEW and self._learn(bundle, others, count * _SELDOM > len(starts)):
+            return self._read_bundle(text, fields, bundle)
+        if step == 1 and not others:
+            return found, places
         markers = set(filter(self._is_marker, set(cells)))
         return found, places[np.fromiter(map(markers.__contains__, cells), bool, len(cells))]
 

@@ -35,6 +35,9 @@ def best_grid(files: list[list[str]], hints: Hints) -> Grid:
     best = max(grids, key=_score) if len(grids) > 1 else next(iter(grids), None)
     if best and best.numbers and " " not in text and (best.separator == "\t" or "\t" not in text):
         return best
+    most = _outside_labels(best) if best else None
+    if best and most is not None and _score(best) >= (most, 2, 0):  # blanks could do no better
+        return best
     blanks = Grid(files, BLANKS, hints, kinds)
     if not best:
         return blanks
@@ -42,7 +45,7 @@ def best_grid(files: list[list[str]], hints: Hints) -> Grid:
         return blanks if blanks.numbers else best  # the other separator is only in a few labels or titles
     if best.numbers and _header_fit(best) == 2 > _header_fit(blanks):
         return best
-    return blanks if _score(blanks, _outside_labels(best)) > _score(best) else best
+    return blanks if _score(blanks, most) > _score(best) else best
 
 
 def _score(grid: Grid, most: int | None = None) -> tuple[int, int, int]:
@@ -68,9 +71,10 @@ def _outside_labels(rival: Grid) -> int | None:
     """The numbers that blanks could find in the rival's cells, less those in `31 Jan 2024`, `Room 5` and `1 234,5`."""
     if not rival.numbers:
         return None
-    count = 0
-    for row in (row for rows in rival.files for row in rows):
-        for cell in row.cells:
+    rows = [row for each in rival.files for row in each]
+    count = sum(row.kinds.count(NUMBER) for row in rows)
+    for row in (row for row in rows if row.kinds.strip(NUMBER)):
+        for cell in (cell for cell, kind in zip(row.cells, row.kinds) if kind != NUMBER and not cell.isalnum()):
             kinds = rival.kinds.of(split(cell, BLANKS))
             if len(kinds) < 2 or (WORD not in kinds and rival.kinds[cell.replace(" ", "\xa0")] != NUMBER):
                 count += kinds.count(NUMBER)
