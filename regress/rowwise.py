@@ -89,7 +89,12 @@ def predictions(
     except RegressError as error:
         raise RegressError(error.message).within(Origin(getattr(other, "name", ""))) from None
     inputs = tuple(each._replace(column=there[each.column]) for each in inputs)
-    selection = Selection(inputs, tuple(dict.fromkeys(map(there.__getitem__, labels))), strict=strict)
+    selection = Selection(
+        inputs,
+        tuple(dict.fromkeys(map(there.__getitem__, labels))),
+        strict=strict,
+        total_is_a_key=0 in map(there.get, (*keys, *model.absorbed)),
+    )
     predicting = partial(Predicting, fits, keys, wanted, strict, {column: own for own, column in there.items()})
     return RowReport(other, selection, wanted.names, predicting, "gave NA for")
 

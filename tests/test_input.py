@@ -27,6 +27,7 @@ ORDINARY = {
     "padded metadata": "Operator,Kim,\nRate,1000,\n,,\nid,x,y\n" + rows("a,{x},{y}"),
     "a long preamble": "Setting: on\n" * 300 + "# note\n" * 30_000 + "x,y\n" + CSV,
     "prose with numbers": "Made by\nB0 1.5 2\nRate 5\n3\nThe data follow\nx y\n" + BLANK,
+    "pages of prose": "36 Observations\nB0 1.5\n" + "Some more words on them\n" * 20 + "x y\n" + BLANK,
     "units in a comment": "# x y\n# m s\n" + BLANK,
     "units": "x,y\nmg,°C\n" + CSV,
     "units that are not known": "x,y\napples,pears\n" + CSV,

@@ -41,6 +41,7 @@ class Batch(NamedTuple, Generic[V]):
     lines: Indexes
     vectors: dict[Input, V]
     labels: dict[int, Labels]
+    digits: Any = None  # of each number that has decimals, by input and row; only a reader's own batches have them
 
     @property
     def in_numpy(self) -> bool:
@@ -109,6 +110,7 @@ class Selection(NamedTuple):
     vacant: tuple[int, ...] = ()  # columns that were left out as empty, and must stay so
     test: Test | None = None
     strict: bool = False  # a row left out is an error
+    total_is_a_key: bool = False  # a first cell of `Total` names a group, an effect or a cluster
     every_row: bool = False  # the audit keeps the rows that are in no batch
 
 

@@ -29,7 +29,7 @@ class RowReader:
         self._further = [split(text, layout.separator) for text in layout.heading]
         # Lines of the heading that would pass for rows if they came again. The others fail, and are known by that.
         self._lookalikes = {text for text in (layout.header, *layout.heading) if text and self._would_parse(text)}
-        self._has_totals = 0 not in selection.labels
+        self._has_totals = not selection.total_is_a_key
 
     def openings(self) -> list[str]:
         """How a first cell starts, in any case, if its record may be set aside however well its values read."""

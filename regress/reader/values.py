@@ -13,7 +13,7 @@ from regress.core.schema import Schema
 from regress.core.text import composed
 from regress.reader.conventions import MARK_NAMES, Conventions, either_mark
 
-Parsed = tuple[int, list[Ratio], list[int]]  # a complete row: its line, its inputs, and the codes of its labels
+Parsed = tuple[int, list[Ratio], list[int], list[int]]  # a complete row: its line, inputs, labels' codes and digits
 
 _BATCH_CELLS = 16_384
 
@@ -56,7 +56,7 @@ class RowParser:
         selection = self.selection
         if (test := selection.test) and (tested := self._complete(line, row, test.inputs, test.labels, audit)) is None:
             return None
-        if test and tested and not len(self._batch([tested[0]], test.inputs, test.labels).apply(test.passing)):
+        if test and tested and not len(self._batch([tested], test.inputs, test.labels).apply(test.passing)):
             audit.last_row = line
             audit.left_out += [line] * selection.every_row
             return None
@@ -69,8 +69,8 @@ class RowParser:
         if not (found := self._complete(line, row, selection.inputs, selection.labels, audit)):
             return None
         audit.last_row = line
-        audit.widen(found[1])
-        return found[0]
+        audit.widen(found[3])
+        return found
 
     def batches(self, parsed: Iterator[Parsed]) -> Iterator[Batch[Column]]:
         rows: list[Parsed] = []
@@ -94,14 +94,14 @@ class RowParser:
         audit.left_out += [line] * (self.selection.every_row and reason != "comment")
 
     def _batch(self, rows: list[Parsed], inputs: Sequence[Input], labels: Sequence[int]) -> Batch[Column]:
-        lines, values, codes = zip(*rows)
+        lines, values, codes, digits = zip(*rows)
         coded = {column: Labels(its, self.levels[column].texts) for column, its in zip(labels, zip(*codes))}
-        return Batch(lines, dict(zip(inputs, map(Column.of, zip(*values)))), coded)
+        return Batch(lines, dict(zip(inputs, map(Column.of, zip(*values)))), coded, [*zip(*digits)])
 
     def _complete(
         self, line: int, row: Sequence[str], inputs: Sequence[Input], labels: Sequence[int], audit: Audit
-    ) -> tuple[Parsed, list[int]] | None:
-        """These cells and the digits of each input, or None if any is missing."""
+    ) -> Parsed | None:
+        """These cells, or None if any is missing."""
         values, digits, gaps = [], [], []
         for each in inputs:
             try:
@@ -117,7 +117,7 @@ class RowParser:
                 gaps.append(each.column)
         codes = [self.levels[column].code(row[column]) for column in labels]
         if not gaps and 0 not in codes:
-            return (line, values, codes), digits
+            return line, values, codes, digits
         audit.last_row = line if values else audit.last_row
         gaps += [column for column, code in zip(labels, codes) if not code]
         key = tuple(self.levels[i].texts[self.levels[i].code(row[i])] for i in self.selection.keys)

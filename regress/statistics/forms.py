@@ -141,7 +141,7 @@ class Forms:
         return [self._forms[k].of_row.get(place, _ZERO) for place in places]
 
     def nearest(self, rows: DesignRows, k: int, digits: int | None) -> tuple[Any, Any]:
-        """Doubles, and which are certain. Coefficients are cut to a grid, so each term is out by its numerator at most."""
+        """Doubles, and which are certain. Coefficients are cut to a grid: a term is out by its numerator at most."""
         from regress.core.limbs import BITS, Limbs
         from regress.core.quotients import nearest
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -42,14 +43,13 @@ class Windows:
         self._digits = digits
         self._sums = MovingSums(size)
         self._groups = Index()
-        self._rounded: frozenset[int] = frozenset()
+        self._fitters: dict[bytes, Fitter] = {}
 
     def annotate(self, rows: Rows) -> Iterator[Annotations]:
         model = self._design.model
         if not (batches := [(batch, *batch.apply(model.evaluate)) for batch in rows.batches]):
             return
-        self._rounded |= {each.column for each, most in zip(model.inputs, rows.audit.digits) if most >= ROUNDED_DIGITS}
-        fitter = Fitter(self._design, self._rounded, self._need)
+        are_long = np.hstack([batch.digits for batch, _, _ in batches]) >= ROUNDED_DIGITS
         lines = np.concatenate([batch.lines for batch, _, _ in batches])
         groups = np.concatenate([self._groups_of(batch) for batch, _, _ in batches])
         *terms, weights = (
@@ -62,15 +62,15 @@ class Windows:
             used = used[has_weight[used]]
         for start in range(0, len(used), step := max(64, _ROWS_AT_ONCE * 16 // len(terms) ** 2)):
             own = used[start : start + step]
-            order, stack = self._sums.add(
-                groups[own], [each.take(own) for each in terms], weights and weights.take(own)
+            order, stack, rounded = self._sums.add(
+                groups[own], [each.take(own) for each in terms], weights and weights.take(own), are_long[:, own]
             )
             back = np.argsort(order)
             yield (
                 lines[own],
                 [
                     each[back] if hasattr(each, "dtype") else [each[i] for i in back]
-                    for each in self._fit(fitter, stack)
+                    for each in self._fit(stack, rounded)
                 ],
             )
 
@@ -81,7 +81,15 @@ class Windows:
         refuse_many_groups(self._groups.size - 1)
         return groups
 
-    def _fit(self, fitter: Fitter, stack: LevelSums) -> list[Any]:
+    def _fitter(self, rounded: Any) -> Fitter:
+        """For rows in which these inputs look like doubles."""
+        if (key := rounded.tobytes()) not in self._fitters:
+            columns = frozenset(each.column for each in compress(self._design.model.inputs, rounded))
+            self._fitters[key] = Fitter(self._design, columns, self._need)
+        return self._fitters[key]
+
+    def _fit(self, stack: LevelSums, rounded: Any) -> list[Any]:
+        fitter = self._fitter(rounded.any(axis=1))
         waiting = stack.counts >= (self._size or len(fitter.places))
         if not stacks.suits(fitter, self._statistics, self._digits):
             columns: list[Any] = [[None] * len(waiting) for _ in names(self._design, self._statistics)]
@@ -94,7 +102,7 @@ class Windows:
         rows = waiting.nonzero()[0]
         for row, sums in zip(rows.tolist(), stack.take(rows).triangles(len(self._design.model.bases))):
             with contextlib.suppress(RegressError):
-                fit = fitter.fit(sums, {})
+                fit = self._fitter(rounded[:, row]).fit(sums, {})
                 for column, value in zip(
                     columns, [*fit.coefficients, *(each for name in self._statistics for each in fit.statistic(name))]
                 ):

@@ -16,11 +16,12 @@ class MovingSums:
         self._size = size
         self._seen = np.zeros(0, np.int64)  # by group
         self._totals: dict[Pair, Limbs] = {}  # likewise
+        self._last_flagged: Any = None  # for each flag and group, the count at the last row that had it
         self._held: list[Limbs] = []  # the rows that are in some window, by group
         self._held_groups = np.zeros(0, np.int64)
 
-    def add(self, groups: Ints, terms: list[Limbs], weights: Limbs | None) -> tuple[Ints, LevelSums]:
-        """The order that sorts these rows by group, and in that order an entry for each."""
+    def add(self, groups: Ints, terms: list[Limbs], weights: Limbs | None, flags: Any) -> tuple[Ints, LevelSums, Any]:
+        """The order that sorts these rows by group; in that order, an entry for each; and which flags its window has."""
         order = np.argsort(groups, kind="stable")
         groups, vectors = (
             groups[order],
@@ -31,6 +32,7 @@ class MovingSums:
             self._totals = {pair: Limbs.joined([each, _zeros(more)]) for pair, each in self._totals.items()}
         firsts = np.searchsorted(groups, groups)
         counts = self._seen[groups] + np.arange(1, len(groups) + 1) - firsts
+        flags = self._flagged(groups, flags[:, order], counts)
         leaving = self._leaving(groups, vectors, counts) if self._size else None
         np.add.at(self._seen, groups, 1)
         sums = {}
@@ -42,7 +44,18 @@ class MovingSums:
                 running -= running.take(firsts - 1).signed(firsts > 0)
             sums[pair] = (running + before.take(groups)).tightened()
             self._totals[pair] = before.added_at(groups, change, len(groups)).tightened()
-        return order, LevelSums({}, np.minimum(counts, self._size) if self._size else counts, sums)
+        return order, LevelSums({}, np.minimum(counts, self._size) if self._size else counts, sums), flags
+
+    def _flagged(self, groups: Ints, flags: Any, counts: Ints) -> Any:
+        if self._last_flagged is None:
+            if not flags.any():
+                return flags
+            self._last_flagged = np.zeros((len(flags), 0), np.int64)
+        self._last_flagged = np.pad(self._last_flagged, ((0, 0), (0, len(self._seen) - self._last_flagged.shape[1])))
+        apart = groups << 42  # so that a running maximum starts afresh in each group
+        last = np.maximum.accumulate(np.maximum(flags * counts, self._last_flagged[:, groups]) + apart, axis=1) - apart
+        np.maximum.at(self._last_flagged, (slice(None), groups), last)
+        return last > np.maximum(counts - self._size, 0) if self._size else last > 0
 
     def _leaving(self, groups: Ints, vectors: list[Limbs], counts: Ints) -> list[Limbs]:
         """For each row, the one that it pushes out of its window, or zeros."""

@@ -107,7 +107,8 @@ class Model:
         return list(dict.fromkeys([*(each for term in self.predictors for each in term.variables), *self.absorbed]))
 
     def selection(self, strict: bool = False) -> Selection:
-        return Selection(self.inputs, self.labels, self.keys, self.vacant, self.test, strict)
+        is_key = 0 in (*self.keys, *self.absorbed, self.cluster)
+        return Selection(self.inputs, self.labels, self.keys, self.vacant, self.test, strict, is_key)
 
     def evaluate(self, batch: Batch[V]) -> tuple[list[V], V | None]:
         """The bases and the weights."""

@@ -1,4 +1,4 @@
-"""Correct digits on NIST's linear least-squares sets, as a Markdown table: `accuracy.py FOLDER`."""
+"""Correct digits on NIST's least-squares and analysis of variance sets, as Markdown tables: `accuracy.py FOLDER`."""
 
 import math
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 LM = "d <- read.table('stdin'); cat(sprintf('%.17g', coef(lm(d[[1]] ~ 0 + as.matrix(d[-1])))))"
+ANOVA = "d <- read.table('stdin'); cat(sprintf('%.17g', anova(lm(V2 ~ factor(V1), d))$F[1]))"
 
 
 def output(command, data):
@@ -41,8 +42,21 @@ def measure(path):
     return [digits(each, certified) for each in found]
 
 
-paths = sorted(Path(sys.argv[1]).glob("*.dat"))
-print("| |", " | ".join(path.stem for path in paths), "|")
-print("|---" * (len(paths) + 1) + "|")
-for name, row in zip(["regress", "NumPy `lstsq`", "R `lm`"], zip(*map(measure, paths))):
-    print(f"| {name} |", " | ".join(row), "|")
+def measure_anova(path):
+    lines = path.read_text().splitlines()
+    certified, data = re.search(r"^Between .* (\S+) *$", "\n".join(lines[:60]), re.MULTILINE)[1], "\n".join(lines[60:])
+    found = [output([sys.executable, "-m", "regress", "-x", "factor(c1)", "--anova", "--digits", "15"], data)[4:5]]
+    found += [output(["Rscript", "-e", ANOVA], data)] if shutil.which("Rscript") else []
+    return [digits(each, [Fraction(certified)]) for each in found]
+
+
+def table(paths, names, measure):
+    print("| |", " | ".join(path.stem for path in paths), "|")
+    print("|---" * (len(paths) + 1) + "|")
+    for name, row in zip(names, zip(*map(measure, paths))):
+        print(f"| {name} |", " | ".join(row), "|")
+
+
+table(sorted(Path(sys.argv[1]).glob("*.dat")), ["regress", "NumPy `lstsq`", "R `lm`"], measure)
+print()
+table(sorted(Path(sys.argv[1]).glob("anova/*.dat")), ["regress", "R `anova`"], measure_anova)

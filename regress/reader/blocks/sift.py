@@ -62,9 +62,9 @@ class Sifter:
         if not wanted.any():
             return None
         digits = values.digits[: len(selection.inputs)]
-        rows = lines if wanted.all() else wanted.nonzero()[0]
-        audit.widen((digits if rows is lines else digits * wanted).max(axis=1).tolist())
-        return self._batch(lines, values, selection.inputs, selection.labels, rows)
+        rows, digits = (lines, digits) if wanted.all() else (wanted.nonzero()[0], digits.compress(wanted, axis=1))
+        audit.widen(digits.max(axis=1).tolist())
+        return self._batch(lines, values, selection.inputs, selection.labels, rows)._replace(digits=digits)
 
     def _hand_remarks(self, values: Values, among: Flags, handed: Flags) -> None:
         """The row reader makes each kind of remark, on the first row that calls for it."""

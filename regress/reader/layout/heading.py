@@ -11,6 +11,7 @@ from regress.reader.layout.grid import BLANK, DATE, MISSING, NUMBER, WORD, Grid,
 from regress.reader.records import BLANKS, is_comment, split, uncommented
 
 _MOST_FURTHER_ROWS = 6  # of units, types and the like
+_PAGE = 20  # lines
 _UNIT = r"[(\[].*|[^/%°]*+[/%°].*|-|[nµmckMG]?(m|g|s|l|L|V|A|W|J|N|K|Pa|Hz|mol)"
 
 
@@ -85,6 +86,7 @@ def _among_labels(grid: Grid, rows: list[Row]) -> tuple[int, Row | None]:
 
 def _first_stray(grid: Grid, preamble: list[Row], above_header: bool, body: list[Row]) -> int | None:
     """The first line of a supposed preamble that is too much like a row, or like another table, to leave out."""
+    strays: list[int] = []
     is_headed, has_labels = False, any(row.kinds[0] == WORD for row in body if grid.fits(row)) and 0 not in grid.filled
     for i, row in enumerate(preamble):
         kinds = grid.over_values(row)
@@ -95,10 +97,10 @@ def _first_stray(grid: Grid, preamble: list[Row], above_header: bool, body: list
             is_stray = has_value(kinds) and (not is_labelled or (has_labels and (is_headed or MISSING in kinds)))
         else:
             is_stray = [set(each.kinds) for each in preamble[i : i + 2]] == [{NUMBER}] * 2
-        if is_stray:
-            return i
+        strays += [i] * is_stray
         is_headed |= grid.fits(row) and set(kinds) == {WORD}
-    return None
+    # In pages of prose a few lines will look like rows, as `36 Observations` does.
+    return strays[0] if strays and (len(preamble) < _PAGE or 2 * len(strays) > len(preamble)) else None
 
 
 def _is_like_data(grid: Grid, row: Row) -> bool:
