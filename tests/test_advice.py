@@ -48,6 +48,7 @@ ADVICE = [
     ("a,b,y\n1,0,3\n2,1,5\n4,5,9\n", "-x a+b", "'a,b'", "-x a,b", "2,0,1\n"),
     ("a,b,y\n1,2,3\n2,4,5\n4,8,9\n", "", "fewer terms", "-x a", FIT),
     ("k,x,y\na,1,3\na,2,5\na,4,9\n", "--cluster k", "--robust", "-x x --robust", FIT),
+    ("k,x,y\na,1,3\na,2,5\n", "--where k==a", "in quotes", "--where \"k=='a'\"", FIT),
     ("x,y\n" + ROWS, "--where 1>0", "c1 > 0", "--where c1>0", FIT),
     ("t,x,y\n2024-01-01,1,3\n2024-01-02,2,5\n", "--where t<2025-1-1", "in quotes", "--where \"t<'2025-01-01'\"", FIT),
     ("a,b,y\n1,0,3\n2,0,5\n", "'y ~ (a+b)^2'", "I((a+b)^2)", "'y ~ I((a+b)^1)'", FIT),

@@ -62,7 +62,7 @@ class Batch(NamedTuple, Generic[V]):
 
     def keys(self, columns: Sequence[int]) -> list[Key]:
         """Each row's text in these columns."""
-        texts = [map(self.labels[column].levels.__getitem__, self.labels[column].codes) for column in columns]
+        texts = [map(self.labels[column].levels.__getitem__, as_list(self.labels[column].codes)) for column in columns]
         return list(zip(*texts)) if columns else [()] * len(self.lines)
 
     def by_group(self, columns: Sequence[int]) -> Iterator[tuple[Key, Indexes, "Batch[Any]"]]:
@@ -71,8 +71,7 @@ class Batch(NamedTuple, Generic[V]):
             yield (), slice(None), self
             return
         members: dict[Key, list[int]] = {}
-        plain = self._replace(vectors={}).in_python()
-        for row, key in enumerate(plain.keys(columns)):
+        for row, key in enumerate(self.keys(columns)):
             members.setdefault(key, []).append(row)
         batch = self if len(self.lines) > ROWS_FOR_LIMBS * len(members) else self.in_python()
         yield from ((key, rows, batch.take(rows)) for key, rows in members.items())

@@ -11,7 +11,7 @@ from regress.solver import Dependent, System, exact
 from regress.sums.triangle import CONSTANT, Sums
 
 CERTAIN_TERMS = 51  # fifty and an intercept
-QUICK_SECONDS, PATIENT_SECONDS = 0.005, 3.0  # for exact elimination
+QUICK_SECONDS, PATIENT_SECONDS = 0.005, 0.25  # for exact elimination
 _HIDDEN = 10**24  # a term is explained to 1e-12 of its spread, in squares
 _NOISE = 10**31  # or to the last bit or two of a double, in squares
 _NEGLIGIBLE_BITS = 200  # of a term's raw sum of squares, where the sums themselves were rounded

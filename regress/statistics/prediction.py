@@ -189,7 +189,7 @@ class Predicting:
         """Returns the rows that are left to their own groups."""
         import numpy as np
 
-        keys = batch._replace(vectors={}).in_python().keys(self._keys)
+        keys = batch.keys(self._keys)
         groups = np.fromiter(map(places.get, keys, repeat(-1)), np.int64, len(keys))
         known = (groups >= 0).nonzero()[0]  # a term need not be defined on a row that has no fit
         if not len(known):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regress.core.audit import Key
-from regress.core.batch import Labels
+from regress.core.batch import Batch, Labels
 from regress.core.order import order
 from regress.sums.levels import LevelSums, Tables
 from regress.sums.triangle import Sums
@@ -40,9 +40,7 @@ class Groups:
             yield self._keys_of(stack.labels), stack
 
     def _keys_of(self, labels: dict[int, Labels]) -> list[Key]:
-        return list(
-            zip(*(map(labels[column].levels.__getitem__, labels[column].codes.tolist()) for column in self._keys))
-        )
+        return Batch[Any]((), {}, labels).keys(self._keys)
 
     def items(self, wanted: Any) -> Iterator[tuple[Key, tuple[Sums, Tables]]]:
         """`wanted` is the columns of the tables that each group is to have."""

@@ -21,7 +21,7 @@ class MovingSums:
         self._held_groups = np.zeros(0, np.int64)
 
     def add(self, groups: Ints, terms: list[Limbs], weights: Limbs | None, flags: Any) -> tuple[Ints, LevelSums, Any]:
-        """The order that sorts these rows by group; in that order, an entry for each; and which flags its window has."""
+        """The order that sorts these rows by group; and in that order, each one's entry and its window's flags."""
         order = np.argsort(groups, kind="stable")
         groups, vectors = (
             groups[order],
@@ -54,7 +54,8 @@ class MovingSums:
         self._last_flagged = np.pad(self._last_flagged, ((0, 0), (0, len(self._seen) - self._last_flagged.shape[1])))
         apart = groups << 42  # so that a running maximum starts afresh in each group
         last = np.maximum.accumulate(np.maximum(flags * counts, self._last_flagged[:, groups]) + apart, axis=1) - apart
-        np.maximum.at(self._last_flagged, (slice(None), groups), last)
+        for kept, own in zip(self._last_flagged, last):
+            np.maximum.at(kept, groups, own)
         return last > np.maximum(counts - self._size, 0) if self._size else last > 0
 
     def _leaving(self, groups: Ints, vectors: list[Limbs], counts: Ints) -> list[Limbs]:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 from regress.core.audit import Audit, Key
-from regress.core.batch import Data, Dialect, Labels
+from regress.core.batch import Data, Dialect, Labels, as_list
 from regress.core.cells import ROUNDED_DIGITS
 from regress.sums.accumulate import Accumulated, Evaluate, Plan, Share, Summing
+from regress.terms.expression import Evaluator
 from regress.terms.model import Model
 
 
@@ -47,15 +49,17 @@ def sum_again(data: Data, model: Model, plan: Plan, evaluate: Evaluate) -> Accum
 def _with_held(shares: list[Share], plan: Plan, model: Model) -> tuple[list[Share], dict[Key, int]]:
     """A group with fewer rows than terms has no fit, and its sums would be larger than its rows: so it is counted."""
     small: dict[Key, int] = {}
-    if not any(share.tables for share in shares):
-        sizes = Counter(key for share in shares for batch in share.held for key in batch.in_python().keys(plan.keys))
-        small = {
-            key: size for key, size in sizes.items() if size < plan.terms - 2 and not (plan.tables or model.weights)
-        }
+    if not (plan.tables or any(share.tables for share in shares)):
+        sizes: Counter[Key] = Counter()
+        for batch in (batch for share in shares for batch in share.held):
+            weights = batch.apply(lambda own: model.weigh(Evaluator(own)))
+            for key, sign in zip(batch.keys(plan.keys), as_list(weights.signs()) if weights else repeat(1)):
+                sizes[key] += sign
+        small = {key: size for key, size in sizes.items() if size < plan.terms - 2}
     for share in list(shares):
         summing = Summing(plan, model.evaluate)
         for batch in share.held:
-            rows = [row for row, key in enumerate(batch.in_python().keys(plan.keys)) if key not in small]
+            rows = [row for row, key in enumerate(batch.keys(plan.keys)) if key not in small]
             if rows:
                 summing.add(batch.take(rows))
         shares.append(summing.finish())

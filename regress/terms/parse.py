@@ -46,7 +46,7 @@ def built(text: str, schema: Schema, build: "Callable[[Tree, ast.expr], T]", sig
     except (RecursionError, MemoryError):
         message = too_deep
     except SyntaxError as error:
-        what = "a test such as x > 0 or site == 'north'" if signs else "an expression or a column"
+        what = "a test such as x > 0 and site == 'north'" if signs else "an expression or a column"
         message = too_deep if "nested" in error.msg else f"not {what}; {schema.offer(text)}"
     except RegressError as error:
         message = error.message

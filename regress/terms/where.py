@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from regress.core import dates
 from regress.core.batch import Batch, Indexes, Input
 from regress.core.errors import UsageError, quoted
-from regress.core.schema import DATES, Schema
+from regress.core.schema import DATES, TEXT, Schema
 from regress.core.text import composed
 from regress.terms.expression import Evaluator, Node, apply, cell, literal
 from regress.terms.parse import Tree, built, unquoted
@@ -75,6 +75,8 @@ class Where:
         if unquoted(tree.token(left)) is not None:
             left, holds, right = right, holds[::-1], left
         node, text = tree.build(left), unquoted(tree.token(right))
+        if text is None and node.op == "cell" and tree.schema.kinds[node.inputs[0].column] == TEXT:
+            raise UsageError(f"text goes in quotes, as in {tree.schema.spelled(node.inputs[0].column)} == 'north'")
         if text is None:
             return self._sign(node, tree.build(right), holds, tree.schema)
         if node.op not in ("cell", "days", "seconds"):

@@ -1,5 +1,6 @@
 """One worker process. Blocks reach it through shared memory, and results return through a pipe."""
 
+import contextlib
 import importlib
 import mmap
 import os
@@ -8,7 +9,7 @@ import select
 import signal
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from regress.workers import Runner, widen_pipe
 
@@ -99,7 +100,8 @@ class Worker:
         if not CAN_FORK:
             self._spawned.kill()
         elif self._pid:
-            os.kill(self._pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
         self._wait()
         self.pipe.close()
 
@@ -107,8 +109,9 @@ class Worker:
         if not CAN_FORK:
             self._spawned.join()
             return self._spawned.exitcode or 0
-        if self._pid:
-            self._status, self._pid = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1]), None
+        pid, self._pid = self._pid, None
+        with contextlib.suppress(ChildProcessError):  # our caller may have had children reaped unasked
+            self._status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) if pid else self._status
         return self._status
 
     def _death(self) -> ChildProcessError:
@@ -117,11 +120,15 @@ class Worker:
         return ChildProcessError(f"a worker process {how}; -j 1 runs without workers")
 
 
-def ready(workers: list[Worker], timeout: float | None) -> list[Worker]:
+def ready(workers: list[Worker], timeout: Literal[0] | None) -> list[Worker]:
     """Those that have something to say."""
     pipes = [worker.pipe for worker in workers]
     if CAN_FORK:
-        found = select.select(pipes, [], [], timeout)[0]
+        poll = select.poll()
+        for pipe in pipes:
+            poll.register(pipe, select.POLLIN)
+        descriptors = dict(poll.poll(timeout))
+        found = [pipe for pipe in pipes if pipe.fileno() in descriptors]
     else:
         from multiprocessing.connection import wait
 

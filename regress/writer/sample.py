@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from regress.core.audit import Key
-from regress.core.batch import Batch, Data, Input, Labels, Rows, Task
+from regress.core.batch import Batch, Data, Input, Labels, Rows, Task, as_list
 from regress.core.column import Column, Ratio
 from regress.result import RowReport
 from regress.statistics.prediction import plain
@@ -40,9 +40,7 @@ class _Sampling(Task[list[Point]]):
         """Seeded by the block's own bytes, and drawn by line, so it does not matter which process or reader has it."""
         batches, chance, points = list(rows.batches), random.Random(zlib.crc32(rows.text)), list[Point]()
         places = sorted(
-            (line, k, row)
-            for k, batch in enumerate(batches)
-            for row, line in enumerate(batch._replace(vectors={}, labels={}).in_python().lines)
+            (line, k, row) for k, batch in enumerate(batches) for row, line in enumerate(as_list(batch.lines))
         )
         chosen = chance.sample(places, min(len(places), int(len(places) * self._share + chance.random())))
         for _, k, row in sorted(chosen):
@@ -68,8 +66,7 @@ class _Thinning(Task[None]):
 
     def take(self, rows: Rows) -> None:
         batches = list(rows.batches)
-        light = [batch._replace(vectors={}).in_python() for batch in batches]
-        keys = {line: key for batch in light for line, key in zip(batch.lines, batch.keys(self._keys))}
+        keys = {line: key for batch in batches for line, key in zip(as_list(batch.lines), batch.keys(self._keys))}
         for lines, columns in self._annotator.annotate(rows._replace(batches=iter(batches))):
             for line, *values in zip(lines.tolist(), *map(plain, columns)):
                 self._count += 1

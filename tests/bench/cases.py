@@ -36,6 +36,10 @@ INPUTS = {
     "money": (spelled(lambda x, _: f'"${x:,.2f}"', lambda x, _: f"{x / 100:.1f}%", lambda x, _: f'"{x:,.2f}"'), LARGE),
     "p-values": (spelled(lambda _, rng: f"{10 ** rng.uniform(-90, 0):.3e}"), LARGE),
     "line-breaks": (with_text("memo", lambda rng, _: rng.choice(['"two\nlines"', '"ends in one\n"', "none"])), LARGE),
+    "survey": (
+        with_text("p,q,r,s,t", lambda rng, _: ",".join(f"L{rng.randrange(n)}" for n in (2, 4, 7, 12, 20))),
+        PANEL,
+    ),
     "dates": (with_text("t", lambda _, n: f"{1 + n // 8 % 12}/{1 + n // 5 % 28}/2024 {n % 24}:{n * 7 % 60:02}"), LARGE),
 }
 
@@ -78,7 +82,7 @@ AGAINST_PEERS = [
     panel_case("firm effects", "panel", "y ~ a + b + c | firm", "", "iid", 2, 200),
     panel_case("two effects", "panel", "y ~ a + b + c | firm + year", "--cluster firm", "'~firm'", 1.5, 300),
     panel_case("--robust", "panel", "y ~ a + b + c", "--robust", "hetero", 1, 80),
-    panel_case("three categories", "panel", "y ~ a + b + c + region + factor(year) + factor(w)", "", "iid"),
+    panel_case("five categories", "survey", "y ~ a + b + c + p + q + r + s + t", "", "iid"),
     panel_case("900 effects", "900-levels", "y ~ a + b + c | region", "", "iid"),
     panel_case("long keys", "long-keys", "y ~ a + b + c | firm", "", "iid"),
     panel_case("a million effects", "million-firms", "y ~ a + b + c | firm", "", "iid"),

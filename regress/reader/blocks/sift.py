@@ -98,11 +98,7 @@ class Sifter:
             return
         audit.remark("missing", Remark(len(rows), int(lines[rows[0]])))
         audit.left_out += lines[rows].tolist() if selection.every_row else []
-        keys = (
-            self._batch(lines, values, (), selection.keys, rows).in_python().keys(selection.keys)
-            if selection.keys
-            else []
-        )
+        keys = self._batch(lines, values, (), selection.keys, rows).keys(selection.keys) if selection.keys else []
         for key, count in (Counter(keys) or {(): len(rows)}).items():
             audit.dropped[key if all(key) else ()] += count
 

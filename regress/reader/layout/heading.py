@@ -62,7 +62,7 @@ def _body_and_header(grid: Grid, rows: list[Row], lines: list[str], lines_before
         while top and not grid.may_be_row(rows[top - 1]):
             top -= 1
         header = _text_header(grid, rows[top:first], rows[first:], lines)
-        if (stray := _first_stray(grid, rows[:top], bool(header), rows[first:] or grid.body)) is None:
+        if (stray := _first_stray(grid, rows[:first], bool(header), rows[first:] or grid.body)) is None:
             break
         lower_table, first = lower_table or header or rows[min(sound, len(rows) - 1)], stray
     if first < len(rows) and not grid.fits(rows[first]) and (lower_table or (not header and sound < len(rows))):
