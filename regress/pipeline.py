@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from regress.core.batch import Data
-from regress.core.errors import UsageError, counted
+from regress.core.errors import NoData, UsageError, counted
 from regress.options import Options
 from regress.reader.layout import Hints
 from regress.reader.source import Source
@@ -130,4 +130,7 @@ def _annotated(result: Result, cores: int) -> Result:
 def open_other(data: Any, result: Result, cores: int = 1) -> Data:
     """A table to predict from. The options for reading apply to it too, but for the range of lines."""
     hints = result.options.hints()._replace(lines=(1, None), like=(result.dialect, result.model.schema))
-    return open_data([data], result.options, cores, hints)
+    try:
+        return open_data([data], result.options, cores, hints)
+    except NoData:
+        raise NoData("the table to predict from has no rows") from None

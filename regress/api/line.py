@@ -46,7 +46,7 @@ class Linear:
                 return []
         text = arrays.cell(x)
         found = None if "," in text else cells.number(arrays.TRUTHS.get(text, text))
-        if not (found or isinstance(text, arrays.Ratio)):
+        if not (found or isinstance(text, arrays.FractionCell)):
             raise RegressError(f"{quoted(text or str(x))} is not a finite number")
         return double(self._slope * (Fraction(*found.value) if found else Fraction(x)) + self._intercept)
 

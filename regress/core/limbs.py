@@ -152,11 +152,17 @@ class Limbs:
         scale = math.lcm(self.scale, other.scale)
         total, other = self.over(scale), other.over(scale)
         other = other if other.bound * most < _ROOM // 2 else other.narrow()
-        total = total if total.bound + other.bound * most < _ROOM else total.tightened().carried()
+        pieces, step, load = other.parts, 1, other.bound * most
+        if (
+            len(pieces) > 1 and load << BITS + 8 < _ROOM
+        ):  # scattering is slow, so parts go two at a time if there is room
+            pieces = [low + (high << BITS) for low, high in zip_longest(pieces[::2], pieces[1::2], fillvalue=0)]
+            step, load = 2, load + (load << BITS)
+        total = total if total.bound + load < _ROOM else total.tightened().carried()
         parts = total.parts + [np.zeros(self.length, np.int64) for _ in other.parts[len(total.parts) :]]
-        for part, more in zip(parts, other.parts):
+        for part, more in zip(parts[::step], pieces):
             np.add.at(part, places, more)
-        return Limbs(parts, self.length, total.bound + other.bound * most, total.size + other.size * most, scale)
+        return Limbs(parts, self.length, total.bound + load, total.size + other.size * most, scale)
 
     def __add__(self, other: "Limbs") -> "Limbs":
         scale = math.lcm(self.scale, other.scale)

@@ -11,11 +11,11 @@ from regress.core.errors import RegressError, counted, quoted
 ROWS_AT_ONCE = 32_768
 TRUTHS = {"True": "1", "False": "0"}
 
-Values = Any  # a list, or a NumPy array of one dimension
-Chunks = Iterator[Sequence[Values]]  # some rows at a time, by column
+Array = Any  # a list, or a NumPy array of one dimension
+Chunks = Iterator[Sequence[Array]]  # some rows at a time, by column
 
 
-class Ratio(str):
+class FractionCell(str):
     """The cell of a Fraction, which no decimal need spell."""
 
     value: Fraction
@@ -36,7 +36,7 @@ def cell(value: object) -> str:
         )
         return "" if value != value else str(show(value, trim="-"))
     if isinstance(value, Fraction):
-        ratio = Ratio(value)
+        ratio = FractionCell(value)
         ratio.value = value
         return ratio
     try:
@@ -91,7 +91,7 @@ def refuse_unaligned(columns: Sequence[Any], names: Sequence[str]) -> None:
             raise RegressError(f"{indexed[0][0]} and {name} have different indexes; {remedies}")
 
 
-def _pieces(values: Any) -> Iterator[Values]:
+def _pieces(values: Any) -> Iterator[Array]:
     if hasattr(values, "flat"):
         return (values[start : start + ROWS_AT_ONCE] for start in range(0, len(values), ROWS_AT_ONCE))
     rest = iter(values)

@@ -11,7 +11,7 @@ from regress.core.batch import Batch, Dialect, Rows, Selection, T, Task
 from regress.core.errors import NoData, Origin, RegressError
 from regress.core.schema import Schema
 from regress.reader import arrays
-from regress.reader.arrays import Chunks, Values, cell
+from regress.reader.arrays import Array, Chunks, cell
 from regress.reader.conventions import Conventions
 from regress.reader.layout import Hints
 from regress.reader.layout.find import column_kind, row_labels
@@ -38,7 +38,7 @@ class Frame:
             raise NoData("no data to fit")
         self._first = first
         self._chunks = chain([first], chunks)
-        self._kept: list[Sequence[Values]] | None = None
+        self._kept: list[Sequence[Array]] | None = None
         self._hints = hints
         self._allows_gaps = allows_gaps
         letters = Kinds(cells.Markers(hints.missing, hints.not_missing))
@@ -93,14 +93,14 @@ def _number(text: str) -> object:
     return text if not found else int(text) if text.lstrip("-").isdecimal() else float(text)
 
 
-def _kind(values: Values, letters: Kinds) -> str:
+def _kind(values: Array, letters: Kinds) -> str:
     kind = getattr(getattr(values, "dtype", None), "kind", "O")
     if kind in "iubM" or (kind == "f" and (values[0] == values[0] or (values == values).any())):
         return schema.DATES if kind == "M" else schema.NUMBERS
     if kind == "O" and {*map(type, values[:_SAMPLE])} <= {int, float} and values[0] == values[0]:
         return schema.NUMBERS
     texts = [
-        "1" if text in arrays.TRUTHS or isinstance(text, arrays.Ratio) else text
+        "1" if text in arrays.TRUTHS or isinstance(text, arrays.FractionCell) else text
         for text in islice(filter(None, map(cell, values)), _SAMPLE)
     ]
     return column_kind(letters.of(texts), texts)
@@ -108,7 +108,7 @@ def _kind(values: Values, letters: Kinds) -> str:
 
 class _Parser(RowParser):
     def number(self, column: int, text: str, line: int, audit: Audit) -> cells.Number | None:
-        if isinstance(text, arrays.Ratio):
+        if isinstance(text, arrays.FractionCell):
             return cells.Number(text.value.as_integer_ratio(), 0, False)
         return super().number(column, arrays.TRUTHS.get(text, text), line, audit)
 
@@ -141,7 +141,7 @@ class _Pass(Generic[T]):
             yield result
         self.kept = [self._task.finish()]
 
-    def _batches(self, chunk: Sequence[Values], audit: Audit) -> Iterator[Batch[Any]]:
+    def _batches(self, chunk: Sequence[Array], audit: Audit) -> Iterator[Batch[Any]]:
         rows: Sequence[int] = range(len(chunk[0]))
         if self._parser.inputs and len(rows) >= (
             _ROWS_FOR_NUMPY if "numpy" in sys.modules else arrays.ROWS_AT_ONCE // 2
@@ -153,7 +153,7 @@ class _Pass(Generic[T]):
             yield from filter(None, [batch])
         yield from self._parser.batches(filter(None, (self._parse(chunk, row, audit) for row in rows)))
 
-    def _parse(self, chunk: Sequence[Values], row: int, audit: Audit) -> Any:
+    def _parse(self, chunk: Sequence[Array], row: int, audit: Audit) -> Any:
         texts = [""] * len(chunk)
         for column in self._columns:
             texts[column] = cell(chunk[column][row])

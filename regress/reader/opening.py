@@ -51,7 +51,7 @@ class Opening:
             self.lines, self._lengths = self._enough(lines[:_MOST_LINES]), [*map(len, raw)]
             self.is_whole = is_all and len(self.lines) == len(raw)
             is_full = len(self.lines) < len(lines) or size > 2 * limits.LINE_BYTES
-            if is_all or is_full or (self._has_paused and self.rows >= 2):
+            if is_all or is_full or (self._has_paused and self.rows >= 2 and any(map(str.isdigit, self.lines[-1]))):
                 return
             size, self._has_paused = size * (1 + (len(self._data) > size)), False
 

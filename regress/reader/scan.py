@@ -75,7 +75,7 @@ class BlockRunner(Generic[T]):
         return self._task.finish()
 
 
-class Scan(Generic[T]):
+class TextPass(Generic[T]):
     def __init__(
         self,
         pieces: Iterator[FileStart | memoryview],

@@ -14,7 +14,7 @@ from regress.reader.layout.heading import Heading, find_heading
 from regress.reader.layout.separator import best_grid
 from regress.reader.opening import Opening, is_enough
 from regress.reader.records import too_long, whole_records
-from regress.reader.scan import FileStart, Scan
+from regress.reader.scan import FileStart, TextPass
 from regress.reader.source import Source
 
 CHUNK_BYTES = 768 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
@@ -46,10 +46,10 @@ class Table:
     def header_place(self) -> str:
         return self._named[1].place(self._named[0].header.line) if self._named and self._named[0].header else ""
 
-    def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> Scan[T]:
+    def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> TextPass[T]:
         """Only sources that were opened with `twice` can be read again."""
         rules = self.layout, selection, self._settled(selection)
-        return Scan(self._pieces(selection), self.size, rules, new_task, self._cores)
+        return TextPass(self._pieces(selection), self.size, rules, new_task, self._cores)
 
     def _settled(self, selection: Selection) -> Conventions:
         self._conventions = self._conventions or settle(self.samples, self.layout, selection, self.hints)

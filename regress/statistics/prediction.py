@@ -56,7 +56,7 @@ class Predictor:
     def rows(self, batch: Batch[Any]) -> DesignRows:
         return batch.apply(lambda own: DesignRows.of(self.fit, own, self._asked.residuals))
 
-    def known(self, rows: DesignRows) -> Any:
+    def determined(self, rows: DesignRows) -> Any:
         """Which rows the fit determines, or None for all: not those with a new level or combination of levels."""
         if not (arrays := [each for each in (*rows.places, rows.levels) if not isinstance(each, int | None)]):
             return None
@@ -208,7 +208,7 @@ class Predicting:
         if not (predictor := self.predictor(key)):
             return self._pass_over("unfitted", batch, audit)
         rows = predictor.rows(batch)
-        if (known := predictor.known(rows)) is not None:
+        if (known := predictor.determined(rows)) is not None:
             self._pass_over("unseen", batch.take((~known).nonzero()[0]), audit)
             batch, rows = batch.take(known.nonzero()[0]), rows.take(known.nonzero()[0])
         if len(batch.lines):

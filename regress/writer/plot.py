@@ -139,7 +139,7 @@ class _Plot:
     def _values(self, fit: Inference, batch: Batch[Column]) -> Any:
         """Across, observed, residual and error bar."""
         predictor = Predictor(fit, Asked(residuals=True))
-        if (known := predictor.known(predictor.rows(batch))) is not None:
+        if (known := predictor.determined(predictor.rows(batch))) is not None:
             batch = batch.take(known.nonzero()[0])
         fitted, residuals = map(_floats, predictor.values(batch, predictor.rows(batch)))
         bars = _floats(Evaluator(batch).value(self._model.sigma.node)) if self._model.sigma else 0 * fitted

@@ -23,6 +23,7 @@ RUNS, RSCRIPT = int(os.environ.get("RUNS", 5)), os.environ.get("RSCRIPT", "Rscri
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
 PROGRAMS = {
     "REGRESS": f"{REGRESS} -q",
+    "BARE": REGRESS,
     "PEER": f"{sys.executable} {HERE / 'peers.py'}",
     "CLASSIC": str(FOLDER / "classic"),
     "FIXEST": f"{RSCRIPT} {HERE / 'fixest.R'}",
