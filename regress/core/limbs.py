@@ -153,10 +153,9 @@ class Limbs:
         total, other = self.over(scale), other.over(scale)
         other = other if other.bound * most < _ROOM // 2 else other.narrow()
         pieces, step, load = other.parts, 1, other.bound * most
-        if (
-            len(pieces) > 1 and load << BITS + 8 < _ROOM
-        ):  # scattering is slow, so parts go two at a time if there is room
-            pieces = [low + (high << BITS) for low, high in zip_longest(pieces[::2], pieces[1::2], fillvalue=0)]
+        if len(pieces) > 1 and load << BITS + 8 < _ROOM:  # scattering is slow, so parts go two at a time if they fit
+            pairs = [low + (high << BITS) for low, high in zip(pieces[::2], pieces[1::2])]
+            pieces = pairs + pieces[2 * len(pairs) :]
             step, load = 2, load + (load << BITS)
         total = total if total.bound + load < _ROOM else total.tightened().carried()
         parts = total.parts + [np.zeros(self.length, np.int64) for _ in other.parts[len(total.parts) :]]
