@@ -2,10 +2,14 @@
 
 import random
 import re
+from fractions import Fraction
 
+import numpy as np
 import pytest
 from conftest import seeds
 
+from regress.reader.blocks import numbers
+from regress.reader.blocks.text import Text
 from regress.reader.rows import RowReader
 
 FORMS = [
@@ -159,6 +163,35 @@ def test_in_blocks(seed, regress, reading):
 def test_with_spawned_workers(seed, regress, reading, monkeypatch):
     monkeypatch.setattr("regress.workers.process.CAN_FORK", False)
     check(seed, regress, reading, cores=3)
+
+
+@seeds(60)
+def test_numbers_of_every_width(seed):
+    """Marks at every place in a word, in cells that are all alike, mostly alike or all different."""
+    rng = random.Random(seed)
+    widest = rng.choice([3, 9, 20, 55, 300])
+    usual, likeness = (rng.randint(0, widest), rng.randint(0, widest)), rng.choice([0, 0.9, 1])
+    exponents = rng.choice([0, 0, 0.05, 1])
+
+    def cell():
+        counts = usual if rng.random() < likeness else (rng.randint(0, widest), rng.randint(0, widest))
+        whole, decimals = ("".join(rng.choices("0123456789", k=count)) for count in counts)
+        text = rng.choice(["", "-", "+"]) + whole + "." * (bool(decimals) or rng.random() < 0.1) + decimals
+        text += f"e{rng.randint(-12, 12):+03}" * (rng.random() < exponents)
+        at = rng.randint(0, len(text))
+        return text[:at] + rng.choice(".-/: x") + text[at:] if likeness < 1 and rng.random() < 0.05 else text
+
+    cells = [cell() for _ in range(200)]
+    ends = np.cumsum([len(each) + 1 for each in cells]) - 1
+    text, starts = Text(memoryview(",".join([*cells, ""]).encode())), ends - [*map(len, cells)]
+    found = numbers.read(text, starts, ends, ord("."), bool(exponents), rng.randint(0, 30))
+    values = found.values.column()
+    for each, value, valid, digits in zip(cells, values.values, found.valid, found.digits):
+        match = re.fullmatch(r"[-+]?(?=\.?\d)(\d{0,48})(?:\.(\d{0,48}))?(e[-+]?\d+)?", each)
+        assert valid == bool(match) or (widest > 20 and not valid), each
+        if valid:
+            assert Fraction(value, values.scale) == Fraction(each), each
+            assert digits == (len(match[1] + match[2]) if match[2] else 0), each
 
 
 @seeds(20)

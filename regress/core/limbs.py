@@ -147,6 +147,15 @@ class Limbs:
         size = (largest + bool(low)) << BITS * len(low)
         return Limbs([*low, top], self.length, max(largest, bool(low) << BITS), size, self.scale)
 
+    def replaced_at(self, places: Ints, other: "Limbs") -> "Limbs":
+        """With the other's numbers at these places. Uses up this one."""
+        scale = math.lcm(self.scale, other.scale)
+        own, other = self.over(scale), other.over(scale).tightened()
+        parts = own.parts + [np.zeros(self.length, np.int64) for _ in other.parts[len(own.parts) :]]
+        for k, part in enumerate(parts):
+            part[places] = other.parts[k] if k < len(other.parts) else 0
+        return Limbs(parts, self.length, max(own.bound, other.bound), max(own.size, other.size), scale)
+
     def added_at(self, places: Ints, other: "Limbs", most: int) -> "Limbs":
         """With each of the other's numbers added at its place, which no more than `most` share. Uses up this one."""
         scale = math.lcm(self.scale, other.scale)

@@ -17,7 +17,7 @@ from regress.reader.records import too_long, whole_records
 from regress.reader.scan import FileStart, TextPass
 from regress.reader.source import Source
 
-CHUNK_BYTES = 768 << 10  # a block is about this long: it fits the cache, yet repays the calls into NumPy
+CHUNK_BYTES = 960 << 10  # a block is about this long: it fits the cache and a pipe, yet repays the calls into NumPy
 
 
 class Table:

@@ -16,7 +16,7 @@ from regress.workers import Runner, widen_pipe
 # Forking spares a worker the loading of its modules, but only Linux does it safely.
 CAN_FORK = sys.platform == "linux"
 SLOTS = 3  # so that a worker has more to do while the parent is busy with a block of its own
-SLOT_BYTES = 960 << 10
+SLOT_BYTES = 1280 << 10
 _NO_MEMORY = 12  # as an exit status
 
 

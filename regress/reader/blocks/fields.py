@@ -1,5 +1,6 @@
 """Where the lines and the cells of a block start and end."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -30,9 +31,9 @@ class Fields:
         if layout.separator == BLANKS and text.holds(ord("#")):  # a remark may follow the data
             doubts += np.flatnonzero(text.bytes == ord("#")).tolist()
         (self._split_blanks if layout.separator == BLANKS else self._split)(separators, doubts)
-        self.numbers: Ints = np.arange(1, len(self.line_ends) + 2)  # of each record's first line, and of the next
+        self.numbers: Ints = _up_to(len(self.line_ends) + 2)[1:]  # of each record's first line, and of the next
         if are_joined:
-            self.numbers[1:] = text.newlines.take(places_of(text.bytes == LF)).nonzero()[0] + 2
+            self.numbers = np.append(1, text.newlines.take(places_of(text.bytes == LF)).nonzero()[0] + 2)
 
     def _split(self, separators: Flags, doubts: list[int]) -> None:
         ends = places_of(separators)
@@ -42,7 +43,7 @@ class Fields:
             self.line_ends = ends[last]
             ends = ends[self._choose_lines(np.diff(last, prepend=-1), doubts)]
         else:
-            self.lines: Ints = np.arange(len(self.line_ends))
+            self.lines: Ints = _up_to(len(self.line_ends))
         self._ends: Ints = ends.reshape(-1, self._span).T  # a view: only the columns in use are ever copied
         self._starts: Ints | None = None
 
@@ -58,7 +59,7 @@ class Fields:
             self.line_ends = places_of(self._text.newlines)
             cells = cells[self._choose_lines(np.diff(np.searchsorted(cells[:, 0], self.line_ends), prepend=0), doubts)]
         else:
-            self.lines = np.arange(len(self.line_ends))
+            self.lines = _up_to(len(self.line_ends))
         self._starts, self._ends = cells.reshape(-1, self._span, 2).T
 
     def _is_regular(self, cells: Ints) -> bool:
@@ -78,7 +79,8 @@ class Fields:
         return slice(None) if usual.all() else np.repeat(usual, counts)
 
     def line_starts(self) -> Ints:
-        starts = np.zeros_like(self.line_ends)
+        starts = np.empty_like(self.line_ends)
+        starts[:1] = 0
         np.add(self.line_ends[:-1], 1, out=starts[1:])
         return starts if len(self.lines) == len(starts) else starts[self.lines]
 
@@ -119,3 +121,15 @@ class Fields:
                 break
             edges = edges + padded if step > 0 else edges - padded
         return edges
+
+
+def _up_to(count: int) -> Ints:
+    return _counting(count.bit_length())[:count]
+
+
+@functools.cache
+def _counting(bits: int) -> Ints:
+    """Every block wants the same, so it is made once, and shared."""
+    numbers = np.arange(1 << bits)
+    numbers.flags.writeable = False
+    return numbers

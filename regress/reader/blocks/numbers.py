@@ -1,8 +1,8 @@
 """Plain numbers, many at a time: an optional sign, digits around an optional decimal mark, an optional exponent.
 
-Nothing is converted to a float. The digits of each number are read into a window of words, flush with its right
-edge; the mark is squeezed out; and a few multiplications turn each word into an integer. A cell that is anything else
-is marked as not valid, and its value is junk.
+Nothing is converted to a float. Each number is read in words of eight bytes, placed so that all the marks line up.
+Masks clear what is not the number's, and a few multiplications turn each word into an integer. A cell that is
+anything else is marked as not valid, and its value is junk.
 """
 
 import functools
@@ -17,11 +17,12 @@ from regress.reader.blocks.text import Bytes, Flags, Text, Words, first_bytes
 Powers = NDArray[np.int16]
 
 _ZERO, _MINUS, _PLUS = b"0-+"
+_ZEROS = np.uint64(int.from_bytes(b"0" * 8))
 _POWERS = range(-330, 61)  # of ten, by which the digits are multiplied: well within the limit on a number's size
-_WIDEST = 64  # bytes, as each has a bit in a word
+_MOST_DIGITS = 48  # on either side of the mark
 _REACH = 110  # to either side of the usual power
 _FINER = 24  # places than a block needs, to match those before it
-_RARE = 4000  # a cell that only one in this many are like costs less in the row reader than in making room for it
+_RARE = 4000  # a cell that only one in this many are like costs less in the row reader than in making much room for it
 
 
 class Numbers(NamedTuple):
@@ -31,35 +32,132 @@ class Numbers(NamedTuple):
     remarks: Bytes | None = None  # a bit for each of `sift.REMARKS` that the row reader would make
 
 
-def read(text: Text, starts: Ints, ends: Ints, mark: int, with_exponents: bool, places: int) -> Numbers:
-    """Where the numbers must be scaled at all, they get at least this many decimal `places`."""
+class _Parts(NamedTuple):
+    """Of each cell, in bytes."""
+
+    wholes: Bytes  # before the mark, less any sign
+    tails: Bytes  # from the mark on
+    decimals: Bytes
+
+
+def read(text: Text, starts: Ints, ends: Ints, mark: int | None, with_exponents: bool, places: int) -> Numbers:
+    """With no `mark`, only whole numbers are valid. They get at least this many decimal `places`, if that is near."""
+    if not with_exponents:
+        return _read(text, starts, ends, mark, False, places)
+    sample = _sample(text, starts, ends)
+    if 4 * sum(cell.translate(None, b"eEdD") != cell for cell in sample) <= len(sample):  # few, as %g and repr write
+        values, valid, digits, _ = found = _read(text, starts, ends, mark, False, places)
+        if not (others := (~valid).nonzero()[0]).size:
+            return found
+        more, valid[others], digits[others], _ = _read(text, starts[others], ends[others], mark, True, 0)
+        # If they are far from the rest, only all the cells together show which are too rare to make room for.
+        if more.scale <= values.scale * 10**_FINER and more.size <= more.scale * 10**_FINER:
+            return Numbers(values.replaced_at(others, more), valid, digits)
+    return _read(text, starts, ends, mark, True, places)
+
+
+def _sample(text: Text, starts: Ints, ends: Ints) -> list[bytes]:
+    step = len(ends) // 12 + 1
+    return [text.view[start:end].tobytes() for start, end in zip(starts[::step].tolist(), ends[::step].tolist())]
+
+
+def _read(text: Text, starts: Ints, ends: Ints, mark: int | None, with_exponents: bool, places: int) -> Numbers:
     first = text.at(starts)
     negative = first == _MINUS
     exponents, valid = None, np.ones(len(starts), bool)
     if with_exponents:
         exponents, ends = _exponents(text, starts, ends, valid)
-    lengths = ends - starts
-    lengths -= (negative | (first == _PLUS)).astype(np.int64)
-    windows, longest = _windows(text, ends, lengths, valid)
-    if fixed := _fixed_decimals(windows, lengths, mark):
-        lengths -= 1
-        windows = _masked(_squeeze_alike(windows, fixed, longest - 1), lengths)
-        decimals, digits = np.full(len(ends), fixed, np.uint8), lengths.astype(np.uint8)
-    else:
-        decimals, marked = _squeeze(_masked(windows, lengths), mark ^ _ZERO, valid)
-        digits = lengths.astype(np.uint8) - marked
-        valid &= digits != 0
-        if longest % 8 == 1 and 0 < digits.max() < longest > 8:  # only marks reached the first word
-            windows = windows[:, 1:].copy()
-        digits *= (decimals != 0).view(np.uint8)
-    values = _integers(windows, valid)
+    lengths = _up_to_255(ends - starts)
+    tails = _tails(text, starts, ends, lengths, mark) if mark else np.zeros_like(lengths)
+    wholes = lengths - tails - (negative | (first == _PLUS)).view(np.uint8)
+    decimals = tails - (tails != 0).view(np.uint8)
+    valid &= wholes | decimals != 0
+    before, after = _room(wholes, valid), _room(decimals, valid)
+    if mark and exponents is None and after < places <= min(after + 8, _MOST_DIGITS):
+        after = places
+    values = _integers(_words(text, ends, _Parts(wholes, tails, decimals), before, after), valid)
     if negative.any():
         values = values.signed((1 - 2 * negative.view(np.int8)).astype(np.int64))
-    if exponents is None and fixed:
-        values.scale = 10**fixed
-        return Numbers(values, valid, digits)
-    powers = -decimals.astype(np.int16) if exponents is None else exponents - decimals
-    return Numbers(scaled(values, powers, valid, places), valid, digits)
+    values.scale = 10**after
+    digits = (wholes + decimals) * (decimals != 0).view(np.uint8)
+    return Numbers(values if exponents is None else scaled(values, exponents - after, valid, places), valid, digits)
+
+
+def _up_to_255(lengths: Ints) -> Bytes:
+    return (lengths if lengths.max() < 256 else np.minimum(lengths, 255)).astype(np.uint8)
+
+
+def _tails(text: Text, starts: Ints, ends: Ints, lengths: Bytes, mark: int) -> Bytes:
+    """How many bytes each cell has from its mark on. Most have the same number, so that is tried first."""
+    sample = [len(cell) - cell.find(mark) if mark in cell else 0 for cell in _sample(text, starts, ends)]
+    usual = max(sample, key=sample.count)
+    if not 0 < usual <= _MOST_DIGITS or 3 * sample.count(usual) < 2 * len(sample):
+        return _searched(text, starts, lengths, mark)
+    tails = np.full(len(ends), usual, np.uint8)
+    if (differ := (text.at(ends, -usual) != mark) | (lengths < usual)).any():
+        others = differ.nonzero()[0]
+        tails[others] = _searched(text, starts.take(others), lengths.take(others), mark)
+    return tails
+
+
+def _searched(text: Text, starts: Ints, lengths: Bytes, mark: int) -> Bytes:
+    passed, going = np.zeros_like(lengths), np.ones(len(lengths), bool)
+    for offset in range(0, _MOST_DIGITS + 8, 8):
+        marks = (text.word(starts, offset).view(np.uint8) == mark).view(np.uint64)
+        # Taking away 1 sets the eight bits of each byte before the first mark. Later marks add fewer than eight.
+        count = np.bitwise_count(marks - 1) // 8
+        passed += count * going.view(np.uint8)
+        going &= (count == 8) & (passed < lengths)
+        if not going.any():
+            break
+    return lengths - np.minimum(passed, lengths)
+
+
+def _room(counts: Bytes, valid: Flags) -> int:
+    """For how many digits to make room. Cells with more, which are rare or very long, are no longer valid."""
+    room = min(most := int(counts.max()), _MOST_DIGITS)
+    while room > 16 and np.count_nonzero(counts > room - 12) * _RARE <= len(counts):
+        room -= 8
+    if most > room:
+        valid &= counts <= room
+    return room
+
+
+def _words(text: Text, ends: Ints, parts: _Parts, before: int, after: int) -> list[Words]:
+    """Each number in this many digits before its mark (or a few more) and after it, without the mark.
+
+    A digit's byte holds its value, any other byte of the number holds more than 9, and the rest hold 0.
+    """
+    count = max(1, -(-(before + after) // 8))
+    are_alike = parts.tails.min() == parts.tails.max() <= after + 1
+    # The marks, or where they would be, are at `places + shift`.
+    places, shift = (ends, -int(parts.tails[0])) if are_alike else (ends - parts.tails.astype(np.int64), 0)
+    start = shift + 1 + after - 8 * count
+    leading = max(0, count - 1 - after // 8) if after else count  # words that lie wholly before the mark
+    words = text.words_from(places, start - 1, leading) + text.words_from(places, start + 8 * leading, count - leading)
+    whole_masks, decimal_masks = _masks(count, after)
+    wholes, decimals = parts.wholes.astype(np.intp), parts.decimals[: 1 if are_alike else None].astype(np.intp)
+    for k, word in enumerate(words):
+        word ^= _ZEROS
+        if k < leading:
+            word &= whole_masks[k].take(wholes, mode="clip")
+            continue
+        if k == leading:  # the digits before the mark move up into its place, which makes room for one more
+            moved = word << 8
+            if before + after % 8 >= 8:
+                moved.view(np.uint8)[::8] = text.at(places, start + 8 * k - 1) ^ _ZERO
+            moved &= whole_masks[k].take(wholes, mode="clip")
+        word &= decimal_masks[k].take(decimals, mode="clip")
+        if k == leading:
+            word |= moved
+    return words
+
+
+@functools.cache
+def _masks(count: int, after: int) -> tuple[Words, Words]:
+    """For each of these many words, the bytes of so many whole digits, and of so many decimals."""
+    leading, point = first_bytes(8 * count), 8 * count - after
+    return (leading[point::-1] ^ leading[point]).T.copy(), (leading[point:] ^ leading[point]).T.copy()
 
 
 def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powers, Ints]:
@@ -93,88 +191,18 @@ def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powe
     return exponents * (1 - 2 * negative.view(np.int8)), ends - lengths.astype(np.int64)
 
 
-def _windows(text: Text, ends: Ints, lengths: Ints, valid: Flags) -> tuple[Words, int]:
-    """Windows wide enough for all but rare cells, and the length of the longest cell that fits."""
-    longest = int(lengths.max())
-    width = min(-(-max(1, longest) // 8) * 8, _WIDEST)
-    while width > 8 and np.count_nonzero(lengths > width - 8) * _RARE <= len(lengths):
-        width -= 8
-    if longest > width:
-        valid &= lengths <= width
-    return text.windows(ends, -width, width), min(longest, width)
-
-
-def _masked(windows: Words, lengths: Ints) -> Words:
-    """Afterwards a digit's byte holds its value, any other byte of the cell holds more than 9, and the rest hold 0."""
-    windows.view(np.uint8)[:] ^= _ZERO
-    windows &= _last_bytes(8 * windows.shape[1]).take(lengths, axis=0, mode="clip")
-    return windows
-
-
-@functools.cache
-def _last_bytes(width: int) -> Words:
-    return ~first_bytes(width)[::-1]
-
-
-def _fixed_decimals(windows: Words, lengths: Ints, mark: int) -> int:
-    """How many bytes follow the mark, if every cell has one in the same place; else 0."""
-    decimals = windows[0].tobytes()[::-1].find(mark)
-    if decimals <= 0 or windows.view(np.uint8)[-1, -1 - decimals] != mark or lengths.min() <= decimals:
-        return 0
-    return decimals if (windows.view(np.uint8)[:, -1 - decimals].copy() == mark).all() else 0
-
-
-def _squeeze_alike(windows: Words, decimals: int, digits: int) -> Words:
-    """As `_squeeze`, but by the same shift for every cell. Keeps only the words that these many digits need."""
-    count, needed = windows.shape[1], -(-digits // 8)
-    squeezed = np.empty((len(windows), needed), np.uint64)
-    for word, result in zip(range(count - needed, count), squeezed.T):
-        moved = windows[:, word] << 8
-        if word:
-            moved |= windows[:, word - 1] >> 56
-        moved ^= windows[:, word]
-        moved &= first_bytes(8 * count)[8 * count - decimals, word]  # the decimals stay as they are
-        np.bitwise_xor(moved, windows[:, word], out=result)
-    return squeezed
-
-
-def _squeeze(windows: Words, mark: int, valid: Flags) -> tuple[Bytes, Flags]:
-    """Move the digits before each mark up into its place. Returns how many come after it, and whether there is one."""
-    every, width = windows.view(np.uint8).ravel(), 8 * windows.shape[1]
-    others = every != mark
-    every *= others.view(np.uint8)
-    marks = ~_bits(others, width)
-    if width & (width - 1):
-        marks &= (1 << width) - 1
-    marked, below = marks != 0, marks - 1
-    valid &= marks & below == 0  # no second mark
-    before = np.bitwise_count(below) * marked
-    moving = first_bytes(width).take(before.astype(np.intp), axis=0, mode="clip")
-    moving &= windows
-    windows ^= moving
-    every[1:] |= moving.view(np.uint8).ravel()[:-1]
-    return (width - 1 - before) * marked, marked
-
-
-def _bits(flags: Flags, width: int) -> Words:
-    """For each window an unsigned integer, in whose low bits are the flags of its bytes."""
-    packed, size = np.packbits(flags, bitorder="little"), 1 << (width // 8 - 1).bit_length()
-    if size == width // 8:
-        return packed.view(f"<u{size}")
-    return np.ndarray(len(flags) // width, f"<u{size}", packed.tobytes() + bytes(size), 0, (width // 8,)).copy()
-
-
-def _integers(windows: Words, valid: Flags) -> Limbs:
-    """Prove that the windows hold only digits, and give their values."""
-    if windows.view(np.uint8).max() > 9:
-        faulty = ((windows.view(np.uint8) > 9).view(np.uint64).ravel() != 0).nonzero()[0] // windows.shape[1]
-        valid[faulty], windows[faulty] = False, 0
-    # Pairs of digits, then fours, then eights: each product adds the first half, times its base, to the second.
-    for lane, half, base in ((np.uint16, 8, 10), (np.uint32, 16, 100), (np.uint64, 32, 10_000)):
-        lanes: Words = windows.view(lane)
-        lanes *= (base << half) + 1
-        lanes >>= half
-    first, *rest = windows.view(np.int64).T
+def _integers(words: list[Words], valid: Flags) -> Limbs:
+    """Prove that the words hold only digits, and give their values."""
+    for word in words:
+        if word.view(np.uint8).max() > 9:
+            faulty = ((word.view(np.uint8) > 9).view(np.uint64) != 0).nonzero()[0]
+            valid[faulty], word[faulty] = False, 0
+        # Pairs of digits, then fours, then eights: each product adds the first half, times its base, to the second.
+        for lane, half, base in ((np.uint16, 8, 10), (np.uint32, 16, 100), (np.uint64, 32, 10_000)):
+            lanes: Words = word.view(lane)
+            lanes *= (base << half) + 1
+            lanes >>= half
+    first, *rest = (word.view(np.int64) for word in words)
     total = Limbs.of(first, int(first.max()))
     for eight in rest:
         total = total.appended(eight, 10**8)

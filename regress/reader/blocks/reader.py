@@ -41,8 +41,10 @@ class BlockReader:
         self._empty = [layout.border + column for column in (*vacant, *range(layout.schema.width, layout.span))] + [
             0
         ] * layout.border
-        # Freeing one large array makes glibc keep freed memory, which saves page faults for every temporary.
+        # Both save page faults for every temporary. Freeing the first makes glibc keep freed memory, so the second
+        # comes from the heap, for which NumPy then asks huge pages.
         np.empty(30 << 20, np.uint8)
+        np.empty(24 << 20, np.uint8)
 
     @staticmethod
     def suits(rows: RowReader) -> bool:
@@ -99,7 +101,7 @@ class BlockReader:
             return rows
         starts = starts[rows]
         lengths = ends[rows] - starts - (text.at(starts) == QUOTE)
-        four = text.windows(starts, 0, 8).ravel().astype(np.uint32) | 0x20202020
+        four = text.word(starts).astype(np.uint32) | 0x20202020
         odd = _HIDERS.take(text.at(starts)) & (lengths > 0)
         for opening, mask in self._openings:
             odd |= (four ^ opening) & mask == 0 if mask else lengths <= 0

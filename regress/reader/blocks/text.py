@@ -1,6 +1,7 @@
 """A block's bytes, and ways to read them at many places at once."""
 
 import functools
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,21 +41,28 @@ class Text:
     def at(self, places: Ints, offset: int = 0) -> Bytes:
         return self._all[WIDEST + offset :].take(places)
 
-    def windows(self, places: Ints, offset: int, width: int) -> Words:
-        """A row of words for each place, holding `width` bytes from `offset` on. The first byte is the lowest."""
-        if width == 8 and len(places) > 50:  # NumPy gathers two aligned words sooner than one that is not
-            aligned, index = self._all.view("<u8"), places + (WIDEST + offset)
-            shift = (index & 7).view(np.uint64)
-            shift <<= 3
-            index >>= 3
-            low, high = aligned.take(index), aligned[1:].take(index)
-            low >>= shift
-            high <<= np.subtract(64, shift, out=shift)
-            low |= high
-            return low.reshape(-1, 1)
-        every = np.ndarray(self.length + 1, f"V{width}", self._padded, WIDEST + offset, (1,))
+    def word(self, places: Ints, offset: int = 0) -> Words:
+        return self.words_from(places, offset, 1)[0]
+
+    def words_from(self, places: Ints, offset: int, count: int) -> list[Words]:
+        """The eight bytes from `offset` on at each place, then the next eight, and so on. The first is the lowest."""
+        if count not in (1, 2):
+            return [*self._windows(places, offset, count).T.copy()] if count > 0 else []
+        # NumPy gathers aligned words seven times as fast as others, so each is made from two of those.
+        aligned = self._all.view("<u8")[(WIDEST + offset) // 8 :]
+        places = places + offset % 8 if offset % 8 else places
+        index, down = places >> 3, (places.astype(np.uint8) & 7) * np.uint8(8)
+        down, up = down.astype(np.uint64), (64 - down).astype(np.uint64)
+        words = [aligned[k:].take(index) for k in range(count + 1)]
+        for word, following in pairwise(words):
+            word >>= down
+            word |= following << up
+        return words[:-1]
+
+    def _windows(self, places: Ints, offset: int, count: int) -> Words:
+        every = np.ndarray(self.length + 1, f"V{8 * count}", self._padded, WIDEST + offset, (1,))
         words: Words = every[places].view("<u8")
-        return words.reshape(len(places), width // 8)
+        return words.reshape(len(places), count)
 
     def cells(self, starts: Ints, ends: Ints) -> list[bytes]:
         if (ends - starts).max(initial=0) > WIDEST:
@@ -65,7 +73,7 @@ class Text:
         """Each cell, or as much of it as a window holds, followed by zeros."""
         lengths = ends - starts
         width = min(-(-int(lengths.max(initial=1)) // 8) * 8, WIDEST)
-        words = self.windows(starts, 0, width)
+        words = self.word(starts).reshape(-1, 1) if width == 8 else self._windows(starts, 0, width // 8)
         words &= first_bytes(width).take(lengths, axis=0, mode="clip")
         return words
 

@@ -15,14 +15,14 @@ from regress.reader.blocks.times import TimeReader
 from regress.reader.layout import Layout
 from regress.reader.values import RowParser
 
-_BYTES_AT_ONCE = 500_000  # columns are read in bundles of about this size, which stay in the cache
+_BYTES_AT_ONCE = 1_000_000  # columns are read in bundles of about this size, which stay in the cache
 _FEW = 8  # cells, which the row reader takes sooner than a bundle could be read with more care
 _LONGEST_MARKER = 16
 _SELDOM = 200  # one cell in so many costs as much in the row reader as all do when read by their shapes
 
 
 class ValueReader:
-    """It starts by expecting bare digits, and takes more care once it has met padding, quotes, exponents or signs."""
+    """It starts by expecting bare digits, and takes more care once it has met marks, padding, exponents or signs."""
 
     def __init__(self, parser: RowParser, layout: Layout) -> None:
         self._parser = parser
@@ -32,6 +32,8 @@ class ValueReader:
         self._kinds: list[list[int]] = []
         self._shapes = DressedReader(parser)
         self._dressed: set[tuple[Input, ...]] = set()
+        self._mark = ord(parser.conventions.decimal)
+        self._marked: set[Input] = set()
         self._trims = False
         self._exponents = False
         self._places: dict[tuple[Input, ...], int] = {}  # the sums will be in this many decimals by now anyway
@@ -64,8 +66,10 @@ class ValueReader:
         for i, each in sorted(enumerate(self._parser.inputs), key=lambda pair: pair[1]):
             place = self._layout.border + each.column
             cells = [cell.strip(b' "') for cell in text.cells(*(edges[:16] for edges in fields.raw([place])))]
-            has_decimals = any(ord(self._parser.conventions.decimal) in cell for cell in cells)
-            kinds.setdefault(each if each.is_time else (has_decimals, max(map(len, cells)) > 12), []).append(i)
+            wholes, marks, decimals = zip(*(cell.partition(bytes([self._mark])) for cell in cells))
+            self._marked |= {each} if any(marks) else set()
+            kind = min(max(map(len, decimals)), 12), max(map(len, wholes)) > 8
+            kinds.setdefault(each if each.is_time else kind, []).append(i)
         return list(kinds.values())
 
     def _read_bundle(self, text: Text, fields: Fields, bundle: tuple[Input, ...]) -> tuple[numbers.Numbers, Ints]:
@@ -80,7 +84,7 @@ class ValueReader:
         elif bundle in self._dressed:
             found = self._shapes.read(text, starts, ends, self._places.get(bundle, 0))
         else:
-            mark = ord(self._parser.conventions.decimal)
+            mark = None if self._marked.isdisjoint(bundle) else self._mark
             found = numbers.read(text, starts, ends, mark, self._exponents, self._places.get(bundle, 0))
         if found.valid.all():
             self._places[bundle] = len(str(found.values.scale)) - 1
@@ -101,9 +105,13 @@ class ValueReader:
         return len(cell) <= _LONGEST_MARKER and b'"' not in cell and decode(cell) in self._parser.markers
 
     def _learn(self, bundle: tuple[Input, ...], cells: list[bytes], are_many: bool) -> bool:
-        before, joined = (self._trims, self._exponents, len(self._dressed)), b"".join(cells)
+        def care() -> tuple[int, ...]:
+            return self._trims, self._exponents, len(self._marked), len(self._dressed)
+
+        before, joined = care(), b"".join(cells)
         self._trims |= any(byte in joined for byte in b' \t"')
         self._exponents |= any(byte in joined for byte in b"eEdD")
-        if before[:2] == (self._trims, self._exponents) and are_many and not bundle[0].is_time:
+        self._marked.update(bundle if self._mark in joined else ())
+        if before == care() and are_many and not bundle[0].is_time:
             self._dressed |= {bundle} if sum(map(self._shapes.can_read, cells)) > len(cells) // 2 else set()
-        return before != (self._trims, self._exponents, len(self._dressed))
+        return before != care()
