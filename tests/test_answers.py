@@ -31,7 +31,7 @@ def test_each_window_is_a_plain_fit_of_its_rows(seed, regress, reading):
             ["--stats", "n,df"],
             ["--stats", "r2,se,sigma"],
             ["--stats", "r,rss"],
-            ["--stats", "t"],
+            ["--stats", "t,p,f,f_p,adj_r2"],
             ["--digits", 30],
         ]
     )

@@ -116,7 +116,7 @@ def test_many_groups_at_once_give_what_each_does_alone(seed, regress, reading):
         for _ in range(150)
     )
     options = ["-g", 1, *rng.choice([["-x", 3], ["-x", "3,4", "-w", 2], ["-x", 3, "-p", 2, "--no-intercept"]])]
-    options += rng.choice([[], ["--stats", "n,df,r,r2,rss,sigma,se"]])
+    options += rng.choice([[], ["--json"], ["--stats", "n,df,r,r2,adj_r2,rss,sigma,f,f_p,se,t,p"]])
     reading()
     expected = regress(data, *options)
     reading(numpy=True)

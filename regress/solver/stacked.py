@@ -7,8 +7,6 @@ from itertools import combinations
 from operator import add
 from typing import Any
 
-import numpy as np
-
 from regress.core.limbs import Limbs
 from regress.core.quotients import Floats, nearest
 
@@ -40,16 +38,14 @@ def quotients(above: Limbs, below: Limbs, *, root: bool = False) -> tuple[Floats
     return nearest(above.over(scale), below.over(scale), root=root)
 
 
-def solve_stack(entry: Entry, places: list[int], response: int) -> tuple[dict[int, Floats], Any, Limbs]:
-    """The coefficients; which systems they are certain for; and the determinants."""
+def solve_stack(entry: Entry, places: list[int], response: int) -> tuple[dict[int, Limbs], Limbs]:
+    """Each coefficient's numerator, and the determinant, which is the denominator of all."""
     found = minors(entry, places, [*places, response])
-    determinants = found[tuple(places)]
-    values, certain = {}, np.ones(determinants.length, bool)
+    numerators = {}
     for k, place in enumerate(places):
         above = found[(*places[:k], *places[k + 1 :], response)]
-        values[place], holds = quotients(-above if (len(places) - 1 - k) % 2 else above, determinants)
-        certain &= holds
-    return values, certain, determinants
+        numerators[place] = -above if (len(places) - 1 - k) % 2 else above
+    return numerators, found[tuple(places)]
 
 
 def determinant(entry: Entry, places: list[int]) -> Limbs:

@@ -41,13 +41,11 @@ def log(value: Fraction) -> float:
     return math.log(abs(value) / Fraction(2) ** twos) + twos * math.log(2) if abs(twos) > 900 else math.log(abs(value))
 
 
-def loose(value: Fraction) -> Fraction | float:
+def loose(value: Fraction | float) -> Fraction | float:
     """A value that is good to 10 digits only: a double, unless it is beyond their range."""
-    return (
-        float(value)
-        if not value or abs(value.numerator.bit_length() - value.denominator.bit_length()) < 1000
-        else value
-    )
+    if isinstance(value, Fraction) and abs(value.numerator.bit_length() - value.denominator.bit_length()) >= 1000:
+        return value
+    return float(value)
 
 
 def power_of_two(square: Fraction) -> Fraction:

@@ -87,21 +87,22 @@ class Fits:
         self._kept = list(self)
         return {each.key: each.fit for each in self._kept if each.fit}
 
-    def in_stacks(self, statistics: Sequence[str]) -> Iterator[Stack | GroupFit]:
+    def in_stacks(self, statistics: Sequence[str], *, each_failure: bool = False) -> Iterator[Stack | GroupFit]:
+        """With `each_failure`, all the groups that have no fit are among a stack's `others`."""
         groups = self._totals.sums.groups
         if groups and groups.whole.sums and len(groups) >= GROUPS_FOR_STACKS and self._kept is None:
             from regress.statistics import stacks
 
             if stacks.suits(self._fitter, statistics, self._digits):
                 for keys, stack in groups.stacks():
-                    yield self._stack(keys, stack, stacks.Stacked(self._fitter, stack, statistics, with_notes=True))
+                    found = stacks.Stacked(self._fitter, stack, statistics, with_notes=True)
+                    named = len(keys) if each_failure else max(0, _MOST_GROUPS_NAMED - self._failures)
+                    yield self._stack(keys, stack, found, named)
                 return self._conclude()
         yield from self
 
-    def _stack(self, keys: list[Key], stack: "LevelSums", found: "Stacked") -> Stack:
-        failures = found.singular.nonzero()[0][
-            max(0, _MOST_GROUPS_NAMED - self._failures) :
-        ]  # beyond those that are named
+    def _stack(self, keys: list[Key], stack: "LevelSums", found: "Stacked", named: int) -> Stack:
+        failures = found.singular.nonzero()[0][named:]
         found.certain[failures] = True
         rows = (~found.certain).nonzero()[0]
         triangles = stack.take(rows).triangles(len(self.design.model.bases))

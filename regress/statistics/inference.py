@@ -26,6 +26,16 @@ class Estimate(NamedTuple):
     ci_low: Value = None
     ci_high: Value = None
 
+    def bounded(self, error: Fraction | float | None, reach: Fraction) -> "Estimate":
+        """With an interval of so many errors to each side."""
+        if self.estimate is None or error is None:
+            return self
+        centre, width = loose(self.estimate), loose(error)  # doubles are quicker, where they have the range
+        if isinstance(centre, float) and isinstance(width, float) and error:
+            return Estimate(*self[:4], centre - width * float(reach), centre + width * float(reach))
+        centre, width = Fraction(self.estimate), Fraction(error)
+        return Estimate(*self[:4], centre - width * reach, centre + width * reach)
+
 
 class Variation(NamedTuple):
     """A line of the analysis of variance."""
@@ -231,16 +241,9 @@ class Inference:
         return t_quantile(level, self._t_df)
 
     def estimates(self, level: Fraction) -> list[Estimate]:
-        estimates, reach = [], self.reach(level) if self.covariance else 0
-        for value, error, *tests in zip(self.coefficients, self._roots, self.se, self.t, self.p):
-            bounds: tuple[Value, ...] = () if value is None or error is None else (value, value)
-            if value is not None and error:  # doubles are quicker, where they have the range
-                centre, width = loose(value), loose(error)
-                if not (isinstance(centre, float) and isinstance(width, float)):
-                    centre, width = value, error
-                bounds = centre - width * reach, centre + width * reach
-            estimates.append(Estimate(value, *tests, *bounds))
-        return estimates
+        reach = self.reach(level) if self.covariance else Fraction(0)
+        estimates = map(Estimate, self.coefficients, self.se, self.t, self.p)
+        return [each.bounded(error, reach) for each, error in zip(estimates, self._roots)]
 
     def anova(self) -> list[Variation]:
         """Each term added in order, then the residuals."""
@@ -265,4 +268,5 @@ class Inference:
 def _tail(f: Fraction | float | None, above: int, df: int | None) -> float | None:
     from regress.statistics.tails import f_tail
 
-    return None if f is None else 0.0 if f == math.inf else f_tail(Fraction(f), above, df)
+    # From the nearest double, as fits that are solved together have it.
+    return None if f is None else 0.0 if f == math.inf else f_tail(loose(f), above, df)

@@ -11,17 +11,18 @@ from fractions import Fraction
 from regress.statistics import log
 
 
-def f_tail(f: Fraction, above: int, df: int | None) -> float:
+def f_tail(f: Fraction | float, above: int, df: int | None) -> float:
     return _sides(f, above, df)[1]
 
 
-def _sides(f: Fraction, above: int, df: int | None) -> tuple[float, float, float]:
+def _sides(f: Fraction | float, above: int, df: int | None) -> tuple[float, float, float]:
     """The chances of less and of more, the smaller to its own last digits; and the slope of either against log f."""
     if not f:
         return 0.0, 1.0, 0.0
     if df is None:
-        return _gamma_sides(above / 2, float(min(f, Fraction(10**99))) * above / 2)
-    ours, theirs = above * f.numerator, df * f.denominator
+        return _gamma_sides(above / 2, float(min(f, 1e99)) * above / 2)
+    numerator, denominator = f.as_integer_ratio()
+    ours, theirs = above * numerator, df * denominator
     a, b, x, y = df / 2, above / 2, theirs / (ours + theirs), ours / (ours + theirs)
     log_x = math.log1p(-y) if y < 0.5 else log(Fraction(theirs, ours + theirs)) if x < 1e-300 else math.log(x)
     log_y = math.log1p(-x) if x < 0.5 else math.log(max(y, 1e-300))

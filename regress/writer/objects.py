@@ -3,12 +3,13 @@
 import functools
 import json
 import math
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from regress.core.text import encode
 from regress.result import Result
-from regress.statistics.fits import GroupFit
+from regress.statistics.fits import GroupFit, Stack
 from regress.statistics.inference import OF_EACH_TERM, Estimate
 from regress.writer.lines import variations
 from regress.writer.style import Style
@@ -31,16 +32,44 @@ def statistics_shown(result: Result) -> list[str]:
     return [name for name in dict.fromkeys([*usual, *result.options.stats]) if name not in ("n", *OF_EACH_TERM)]
 
 
+def json_lines(result: Result) -> Iterator[str]:
+    options, shown, count = result.options, statistics_shown(result), len(result.design.names)
+    wanted = ["se", "t", "p", "n", *shown]
+    is_usual = not options.anova and set(options.stats) <= set(wanted)
+    for each in result.fits.in_stacks(wanted, each_failure=True) if is_usual else result.fits:
+        if not isinstance(each, Stack):
+            yield json_line(result, each)
+            continue
+        from regress.statistics.tails import t_quantile
+
+        for row, (key, *values) in enumerate(zip(each.keys, *(column.tolist() for column in each.columns))):
+            if row in each.others:
+                yield json_line(result, each.others[row])
+                continue
+            n, *statistics = values[4 * count :]
+            reach = t_quantile(options.confidence, int(n) - count)
+            estimates = [
+                Estimate(*values[k : 4 * count : count]).bounded(values[count + k], reach) for k in range(count)
+            ]
+            fields = _fields(result, GroupFit(key, None, int(n), result.totals.dropped[key]), estimates)
+            yield _text(fields | dict(zip(shown, statistics)), Style()) + "\n"
+
+
+def _fields(result: Result, group: GroupFit, estimates: list[Estimate]) -> dict[str, Any]:
+    model, terms = (
+        result.model,
+        [{"name": name, **each._asdict()} for name, each in zip(result.design.names, estimates)],
+    )
+    keys = {"group": dict(zip(map(model.schema.name, model.keys), group.key))} if model.keys else {}
+    return {**keys, "response": model.response.name, "terms": terms, "n": group.n, "dropped": group.dropped}
+
+
 def json_line(result: Result, group: GroupFit) -> str:
-    options, model, names, fit = result.options, result.model, result.design.names, group.fit
-    estimates = fit.estimates(options.confidence) if fit else [Estimate(None)] * len(names)
-    terms = [{"name": name, **each._asdict()} for name, each in zip(names, estimates)]
+    options, names, fit = result.options, result.design.names, group.fit
+    fields = _fields(result, group, fit.estimates(options.confidence) if fit else [Estimate(None)] * len(names))
+    terms = fields["terms"]
     for term, value in zip(terms, [*(fit.vif if fit else ()), *[None] * len(terms)]) if "vif" in options.stats else ():
         term["vif"] = value
-    fields: dict[str, object] = (
-        {"group": dict(zip(map(model.schema.name, model.keys), group.key))} if model.keys else {}
-    )
-    fields |= {"response": model.response.name, "terms": terms, "n": group.n, "dropped": group.dropped}
     fields |= {name: fit and fit.statistic(name)[0] for name in statistics_shown(result)}
     if "cov" in options.stats:
         values = iter(fit.cov if fit else ())

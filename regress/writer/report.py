@@ -28,9 +28,9 @@ def report(result: Result, on_terminal: bool = False) -> Iterator[str | bytes]:
 
         yield from ("\n" * (count > 0) + summary(result, group) for count, group in enumerate(result.fits))
     elif options.json:
-        from regress.writer.objects import json_line
+        from regress.writer.objects import json_lines
 
-        yield from (json_line(result, group) for group in result.fits)
+        yield from json_lines(result)
     else:
         write = lines.answers if options.at or options.solve else lines.anova if options.anova else lines.coefficients
         yield from write(result, Style.of(options, result.dialect, on_terminal))
