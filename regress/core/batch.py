@@ -34,6 +34,9 @@ class Labels(NamedTuple):
     codes: Indexes
     levels: list[str]
 
+    def texts(self) -> list[str]:
+        return [*map(self.levels.__getitem__, as_list(self.codes))]
+
 
 class Batch(NamedTuple, Generic[V]):
     """Complete rows."""
@@ -62,8 +65,7 @@ class Batch(NamedTuple, Generic[V]):
 
     def keys(self, columns: Sequence[int]) -> list[Key]:
         """Each row's text in these columns."""
-        texts = [map(self.labels[column].levels.__getitem__, as_list(self.labels[column].codes)) for column in columns]
-        return list(zip(*texts)) if columns else [()] * len(self.lines)
+        return list(zip(*(self.labels[column].texts() for column in columns))) if columns else [()] * len(self.lines)
 
     def by_group(self, columns: Sequence[int]) -> Iterator[tuple[Key, Indexes, "Batch[Any]"]]:
         """Each key, with the places of its rows and a batch of them."""

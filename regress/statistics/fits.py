@@ -38,7 +38,7 @@ class GroupFit(NamedTuple):
 class Stack(NamedTuple):
     """Many groups."""
 
-    keys: list[Key]
+    keys: list[list[str]]  # by column
     columns: list[Any]  # an array of doubles for each coefficient and statistic, NaN where there is no fit
     others: dict[int, GroupFit]  # for which those do not hold
 
@@ -96,17 +96,20 @@ class Fits:
             if stacks.suits(self._fitter, statistics, self._digits):
                 for keys, stack in groups.stacks():
                     found = stacks.Stacked(self._fitter, stack, statistics, with_notes=True)
-                    named = len(keys) if each_failure else max(0, _MOST_GROUPS_NAMED - self._failures)
+                    named = len(stack.counts) if each_failure else max(0, _MOST_GROUPS_NAMED - self._failures)
                     yield self._stack(keys, stack, found, named)
                 return self._conclude()
         yield from self
 
-    def _stack(self, keys: list[Key], stack: "LevelSums", found: "Stacked", named: int) -> Stack:
+    def _stack(self, keys: list[list[str]], stack: "LevelSums", found: "Stacked", named: int) -> Stack:
         failures = found.singular.nonzero()[0][named:]
         found.certain[failures] = True
         rows = (~found.certain).nonzero()[0]
         triangles = stack.take(rows).triangles(len(self.design.model.bases))
-        others = {row: self._fit(keys[row], (sums, {})) for row, sums in zip(rows.tolist(), triangles)}
+        others = {
+            row: self._fit(tuple(texts[row] for texts in keys), (sums, {}))
+            for row, sums in zip(rows.tolist(), triangles)
+        }
         self._failures += len(failures)
         return Stack(keys, found.columns, others)
 

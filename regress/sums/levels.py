@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -172,4 +173,7 @@ def _recoding(texts: list[str], known: dict[str, int]) -> Any:
         if len(known) == len(texts):
             return np.arange(len(texts), dtype=np.int32)
         known.update(zip(list(known), range(len(known))))
-    return np.array([known.setdefault(text, len(known)) for text in texts], np.int32)
+    codes = np.fromiter(map(known.get, texts, repeat(-1)), np.int32, len(texts))
+    new = (codes < 0).nonzero()[0].tolist()
+    codes[new] = [known.setdefault(texts[place], len(known)) for place in new]
+    return codes

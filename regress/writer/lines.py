@@ -31,7 +31,7 @@ def coefficients(result: Result, style: Style) -> Iterator[str | bytes]:
         if not isinstance(each, Stack):
             yield line(each)
             continue
-        keys = encode("\0".join(map(style.separator.join, zip(*map(style.labels, zip(*each.keys)))))).split(b"\0")
+        keys = encode("\0".join(map(style.separator.join, zip(*map(style.labels, each.keys))))).split(b"\0")
         rows = [*map(add, keys, style.rows(each.columns))]
         for row, group in each.others.items():
             rows[row] = encode(line(group)[:-1])

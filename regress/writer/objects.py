@@ -42,7 +42,7 @@ def json_lines(result: Result) -> Iterator[str]:
             continue
         from regress.statistics.tails import t_quantile
 
-        for row, (key, *values) in enumerate(zip(each.keys, *(column.tolist() for column in each.columns))):
+        for row, (key, *values) in enumerate(zip(zip(*each.keys), *(column.tolist() for column in each.columns))):
             if row in each.others:
                 yield json_line(result, each.others[row])
                 continue

@@ -94,8 +94,8 @@ class Style(NamedTuple):
         signs = encode(self.separator + self.decimal)
         rows = (text if signs == b",." else text.translate(bytes.maketrans(b",.", signs))).split(b"]")
         rows[0], rows[-2:] = signs[:1] + rows[0], []
-        odd = np.unique((((sizes < 1e-4) & (sizes > 0)) | (sizes >= 1e16)).ravel().nonzero()[0] // len(columns))
-        for row, values in zip(odd.tolist(), matrix[odd].tolist()):
+        odd = (((sizes < 1e-4) & (sizes > 0)) | (sizes >= 1e16)).ravel().nonzero()[0] // len(columns)
+        for row, values in dict(zip(odd.tolist(), matrix[odd].tolist())).items():
             rows[row] = encode(self.separator.join(["", *self.cells(values)]))
         return rows
 

@@ -95,8 +95,8 @@ def feature(name, source, options, target=3, base="-x a,b,c {}"):
 
 
 FEATURES = [
-    Case("start-up", "6-rows", "BARE < {}", {"import click": "PYTHON -c 'import click'"}, 1.25),
-    Case("start-up, options", "6-rows", "REGRESS < {}", {"import click": "PYTHON -c 'import click'"}, 1.25),
+    Case("start-up", "6-rows", "REGRESS < {}", {"import click": "PYTHON -c 'import click'"}, 1.25),
+    Case("start-up, options", "6-rows", "REGRESS --names < {}", {"import click": "PYTHON -c 'import click'"}, 1.25),
     feature("--poly 3", "1000-groups", "-x a,b,c -p 3"),
     feature("weights", "1000-groups", "-x a,b,c -w w"),
     feature("1,000 groups", "1000-groups", "-x a,b,c -g key"),

@@ -22,8 +22,7 @@ RUNS, RSCRIPT = int(os.environ.get("RUNS", 5)), os.environ.get("RSCRIPT", "Rscri
 # These hold OpenBLAS to slower kernels. They go for both sides alike.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
 PROGRAMS = {
-    "REGRESS": f"{REGRESS} -q",
-    "BARE": REGRESS,
+    "REGRESS": REGRESS,
     "PEER": f"{sys.executable} {HERE / 'peers.py'}",
     "CLASSIC": str(FOLDER / "classic"),
     "FIXEST": f"{RSCRIPT} {HERE / 'fixest.R'}",
@@ -44,7 +43,9 @@ def made(name):
 def run(command):
     """Seconds, and the peak megabytes of the largest process."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, shell=True, stdout=subprocess.DEVNULL, env=ENVIRONMENT)
+    process = subprocess.Popen(
+        command, shell=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
