@@ -105,7 +105,7 @@ def _fit(result: Result) -> None:
         cause = "no row passes --where" if options.where else "choose the columns with -x and -y" * bool(totals.dropped)
         raise notes.failure("no data to fit", cause * (not options.merge))
     result.design = design_of(totals, notes)
-    fitter = Fitter(result.design, totals.rounded, options.need, in_order=options.anova)
+    fitter = Fitter(result.design, totals.rounded, options.need)
     shows_coefficients = not (options.predicts or options.summary or (options.anova and not options.json))
     result.fits = Fits(totals, fitter, notes, options.digits, shows_coefficients=shows_coefficients)
     if result.data and (options.robust or options.cluster):

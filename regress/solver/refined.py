@@ -39,6 +39,7 @@ class Refined:
         self._spare = CERTAIN_BITS + 2 if certain else _USUAL_BITS  # by which the least eigenvalue is to exceed that
         condition, last = _FIRST_CONDITION, Fraction(0)
         while True:
+            self._spare = max(self._spare, condition // 4)  # each correction gains so much, and must make up for that
             self._bits = condition + self._spare + self._least_shift
             try:
                 self._factors = self._factor(self._least_shift, condition)
@@ -72,6 +73,7 @@ class Refined:
     def solve(self, right: list[int], units: list[int], divisor: int, bits: int = 0) -> list[Fraction]:
         size, top, gain = len(right), max(self._shifts), self._spare - 20
         matrix = [row + [below[i] for below in self._lower[i + 1 :]] for i, row in enumerate(self._lower)]
+        matrix = [[value << (top - shift) for value, shift in zip(row, self._shifts)] for row in matrix]
         # Throughout, z[j] is near scaled[j] / 2**(done + shifts[j]), and the residual is exact, times 2**(done + top).
         scaled, residual, done = [0] * size, [value << top for value in right], 0
         settled: dict[int, Fraction] = {}
@@ -81,7 +83,6 @@ class Refined:
             residual = [value << gain for value in residual]
             step = self._factors.solve([value >> (top + shift) for value, shift in zip(residual, self._shifts)])
             scaled = [(value << gain) + more for value, more in zip(scaled, step)]
-            step = [more << (top - shift) for more, shift in zip(step, self._shifts)]
             residual = [value - sum(map(mul, row, step)) for value, row in zip(residual, matrix)]
             if done < self._bits - self._proved_shift + _ENOUGH_BITS and any(residual):
                 continue

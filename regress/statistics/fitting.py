@@ -16,15 +16,14 @@ if TYPE_CHECKING:
 class Fitter:
     """`rounded` is the columns that look like doubles."""
 
-    def __init__(self, design: Design, rounded: frozenset[int], need: Need, *, in_order: bool = False) -> None:
+    def __init__(self, design: Design, rounded: frozenset[int], need: Need) -> None:
         self.design = design
         self.need = need
         self.suspects = _suspects(design, rounded)
         spans = [*design.effects, *design.terms]
         self.places = [CONSTANT] * design.has_intercept + [place for span in spans for place in span.places]
         self._optional = frozenset(place for span in spans if span.codings for place in span.places)
-        # The order of elimination matters only to what is said of each term in turn.
-        movable = design.effects or ([] if in_order or design.model.absorbed else design.terms)
+        movable = design.effects or ([] if design.model.absorbed else design.terms)
         self._diagonal = max((span.places for span in movable if span.codings), key=len, default=range(0))
 
     def fit(self, sums: Sums, tables: "Tables") -> Inference:

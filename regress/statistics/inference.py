@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from regress.solver.solution import Solution
+from regress.solver.solution import Need, Problem, Solution, solve
 from regress.statistics import Value, log, loose, root
 from regress.statistics.covariance import Classical, Covariance
 from regress.sums.triangle import Sums
@@ -245,9 +245,23 @@ class Inference:
         estimates = map(Estimate, self.coefficients, self.se, self.t, self.p)
         return [each.bounded(error, reach) for each, error in zip(estimates, self._roots)]
 
+    def _explained_in_order(self) -> dict[int, Fraction]:
+        """A category may have been eliminated out of turn. Its share is then what the terms before it leave."""
+        solution, y = self.solution, self.raw.response
+        explained = solution.explained(y)
+        moved = next((span.places for span in self.design.terms if set(solution.places[:1]) & set(span.places)), None)
+        if not moved or not (earlier := [place for place in solution.places if place < moved.start]):
+            return explained
+        together = sum(each for place, each in explained.items() if place < moved.stop)
+        own = solve(Problem(solution.sums, earlier), Need.COMBINATIONS).explained(y)
+        explained |= own | {place: Fraction(0) for place in moved if place in explained}
+        share = together - sum(own.values(), Fraction(0))
+        explained[solution.places[0]] = share if solution.is_exact or share > together / 10**33 else Fraction(0)
+        return explained
+
     def anova(self) -> list[Variation]:
         """Each term added in order, then the residuals."""
-        explained, lines, scale = self.solution.explained(self.raw.response), [], self.error_variance
+        explained, lines, scale = self._explained_in_order(), [], self.error_variance
         for span in self.design.terms:
             own = [explained[place] for place in span.places if place in explained]
             mean = sum(own, Fraction(0)) / len(own) if own else None

@@ -1,5 +1,6 @@
 """Whether coefficients, once rounded for printing, still give the fitted values. A cubic in Unix time's do not."""
 
+import bisect
 import decimal
 import math
 from fractions import Fraction
@@ -36,7 +37,9 @@ def reproduces(fit: Inference, digits: int | None) -> bool:
 
 
 def enough_digits(fit: Inference, least: int) -> int:
-    return next((digits for digits in range(least, 100) if reproduces(fit, digits)), 100)
+    if reproduces(fit, least):
+        return least
+    return bisect.bisect(range(100), False, least + 1, key=lambda digits: reproduces(fit, digits))
 
 
 def _as_read(value: Fraction, digits: int | None) -> Fraction:

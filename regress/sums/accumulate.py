@@ -1,7 +1,7 @@
 """From batches of rows to sums."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from regress.core import limits
@@ -23,6 +23,7 @@ GroupSums = tuple[Sums, "Tables"]
 
 TERMS_IN_STACKS = 200
 _ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batch take
+_BITS_FOR_MOMENTS = 40_000  # in a row's powers, beyond which BLAS loses more by pairing them all than it gains
 
 
 class Plan(NamedTuple):
@@ -33,6 +34,7 @@ class Plan(NamedTuple):
     tables: dict[tuple[int, ...], set[Pair]]  # less the keys
     is_dense: bool = True  # whether every pair is summed over all of a group's rows, too
     degree: float = 1
+    powers: tuple[int, ...] = ()  # the places of x, x², x³ and so on, for the term that has the most
 
     @staticmethod
     def of(model: Model) -> "Plan":
@@ -52,7 +54,7 @@ class Plan(NamedTuple):
         ):  # to count them, and see nesting
             tables.setdefault(tuple(sorted({column, model.cluster or 0})), set()).add((0, 0))
         degree = 1 + sum(term.node.degree for term in model.predictors if term.node.args)
-        return Plan(len(model.bases), model.keys, tables, True, degree)
+        return Plan(len(model.bases), model.keys, tables, True, degree, _powers(model))
 
     @property
     def stacks_groups(self) -> bool:
@@ -66,6 +68,15 @@ class Plan(NamedTuple):
         for columns, wanted in [*own.items(), *self.tables.items()]:
             tables.setdefault(tuple(sorted({*columns, *self.keys})), set()).update(wanted)
         return tables
+
+
+def _powers(model: Model) -> tuple[int, ...]:
+    places = {term.node.formula: place for place, term in enumerate(model.bases)}
+    top = max((term.node for term in model.bases if term.node.op == "^"), key=lambda node: node.value, default=None)
+    if not top:
+        return ()
+    formulas = [top.args[0].formula, *(f"({top.args[0].formula}^{k})" for k in range(2, int(top.value) + 1))]
+    return tuple(map(places.__getitem__, takewhile(places.__contains__, formulas)))
 
 
 class Share(NamedTuple):
@@ -109,6 +120,9 @@ class Summing(Task[None]):
             for start in range(0, len(batch.lines), step):
                 self.add(batch.take(slice(start, start + step)))
             return
+        if batch.in_numpy and len(self._plan.powers) > self._plan.terms // 2 - 1:
+            bits = self._plan.degree * max(vector.size.bit_length() for vector in batch.vectors.values())
+            batch = batch.in_python() if bits > _BITS_FOR_MOMENTS else batch
         terms, weights = batch.apply(self._evaluate)
         if self._wanted:
             self._tabulate(batch.labels, terms, weights)
@@ -120,7 +134,7 @@ class Summing(Task[None]):
 
     def _summed(self, terms: list[Any], weights: Any, *, may_keep: bool) -> list[Sums]:
         if isinstance(terms[0], Column):
-            return [Sums.of(terms, weights)]
+            return [Sums.of(terms, weights, self._plan.powers)]
         from regress.sums.products import ProductSums
 
         if not may_keep:

@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Iterator
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from regress.sums.triangle import Sums
 _LOW_BITS = 32
 _ROOM = (1 << 62) - (1 << _LOW_BITS)  # a slot takes no more than this between carries
 _ENTRIES_AT_ONCE = 1 << 16
+_BAND = 256  # parts
 
 
 class ProductSums:
@@ -36,13 +39,14 @@ class ProductSums:
         if (scales, places) != (self._scales, self._places):
             earlier, self._scales, self._places, self._count = self.drain(), scales, places, 0
             self._low, self._high = np.zeros((2, len(terms) * (len(terms) + 1) // 2 * places + 1), np.int64)
-        slots, length = _slots(*shape, places), terms[0].length
+        length = terms[0].length
         self._count += int(np.count_nonzero(weights.signs())) if weights else length
         product = max(1, max(term.bound for term in left) * max(term.bound for term in right))
         load = product * max(shape[1])  # the most that one row adds to a slot
         step = -(-length // -(-length * load // _ROOM))
         for rows in (slice(start, min(start + step, length)) for start in range(0, length, step)):
-            np.add.at(self._low, slots.ravel(), _gram(left, right, rows, product).ravel())
+            for band, products in _gram(left, right, rows, product):
+                np.add.at(self._low, _slots(*shape, places, band).ravel(), products.ravel())
             self._high += self._low >> _LOW_BITS
             self._low &= (1 << _LOW_BITS) - 1
         return earlier
@@ -58,11 +62,11 @@ class ProductSums:
 
 
 @functools.lru_cache(4)
-def _slots(left: tuple[int, ...], right: tuple[int, ...], places: int) -> Ints:
-    """The slot for each left part times each right part, given how many parts each term has."""
-    i, j = np.repeat(range(len(left)), left)[:, None], np.repeat(range(len(right)), right)
+def _slots(left: tuple[int, ...], right: tuple[int, ...], places: int, band: range) -> Ints:
+    """The slot for each product in a band, given how many parts each term has."""
+    spare, left, right = len(left) * (len(left) + 1) // 2 * places, left[band.start : band.stop], right[: band.stop]
+    i, j = np.repeat(band, left)[:, None], np.repeat(range(band.stop), right)
     a, b = (np.concatenate([np.arange(count) for count in side]) for side in (left, right))
-    spare = len(left) * (len(left) + 1) // 2 * places
     slots: Ints = np.where(i >= j, (i * (i + 1) // 2 + j) * places + a[:, None] + b, spare)
     return slots
 
@@ -71,21 +75,25 @@ def _parts(terms: list[Limbs], rows: slice) -> list[Ints]:
     return [part[rows] if part.ndim else part for term in terms for part in term.parts]
 
 
-def _gram(left: list[Limbs], right: list[Limbs], rows: slice, product: int) -> Ints:
-    """Each left part times each right part, summed over the rows by BLAS. `product` bounds each.
+def _gram(left: list[Limbs], right: list[Limbs], rows: slice, product: int) -> Iterator[tuple[range, Ints]]:
+    """The parts of a band of left terms times those of the right ones up to its end, summed over the rows by BLAS.
 
     Doubles hold integers exactly up to 2**53, so a product of matrices is exact, in whatever order BLAS adds, over
-    a run of rows short enough to stay under that. The runs are then added as integers.
+    a run of rows short enough to stay under that. The runs are then added as integers. `product` bounds each.
     """
     length = rows.stop - rows.start
     run = min((1 << 53) // product // 8 * 8, 512, length)
     b = _runs(_parts(right, rows), length, run)
-    a = b[:, :-1] if left is right else _runs(_parts(left, rows), length, run)[:, :-1]
-    # Given a matrix and its transpose, NumPy calls a routine that does half the work but suits only wide ones.
-    b = (b[:, :-1] if b.shape[1] > 24 else b).transpose(0, 2, 1)
-    step = max(1, _ENTRIES_AT_ONCE // (a.shape[1] * b.shape[2]))
-    total = sum((a[i : i + step] @ b[i : i + step]).astype(np.int64).sum(axis=0) for i in range(0, len(a), step))
-    return np.asarray(total)[:, : sum(len(term.parts) for term in right)]
+    a = b if left is right else _runs(_parts(left, rows), length, run)
+    ours, theirs = ([0, *accumulate(len(term.parts) for term in side)] for side in (left, right))
+    for _, (first, *rest) in groupby(range(len(left)), lambda term: ours[term] // _BAND):
+        band = range(first, first + 1 + len(rest))
+        # Given a matrix and its transpose, NumPy calls a routine that does half the work but suits only wide ones.
+        width = theirs[band.stop]
+        x, y = a[:, ours[first] : ours[band.stop]], b[:, : width + (width < 24)].transpose(0, 2, 1)
+        step = max(1, _ENTRIES_AT_ONCE // (x.shape[1] * width))
+        total = sum((x[i : i + step] @ y[i : i + step]).astype(np.int64).sum(axis=0) for i in range(0, len(x), step))
+        yield band, np.asarray(total)[:, :width]
 
 
 def _runs(parts: list[Ints], length: int, run: int) -> Any:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import accumulate, chain
 from operator import mul
 from typing import NamedTuple
 
@@ -26,9 +27,18 @@ class Sums(NamedTuple):
         return Sums(0, 1, (1,) * terms, [0] * (terms * (terms + 1) // 2))
 
     @staticmethod
-    def of(terms: list[Column], weights: Column | None) -> "Sums":
+    def of(terms: list[Column], weights: Column | None, powers: Sequence[int] = ()) -> "Sums":
+        """`powers` has the places of any x, x², x³ and so on, whose products with each other are only more powers."""
         weighted = [term * weights for term in terms] if weights else terms
-        totals = [sum(map(mul, weighted[i].values, terms[j].values)) for i, j in pairs(len(terms))]
+        exponents = {place: k for k, place in enumerate(powers, 1)}
+        higher = accumulate([weighted[powers[-1]], *[terms[powers[0]]] * len(powers)], mul) if powers else ()
+        moments = [0, *(sum(each.values) for each in chain((weighted[place] for place in powers[:-1]), higher))]
+        totals = [
+            moments[exponents[i] + exponents[j]]
+            if i in exponents and j in exponents
+            else sum(map(mul, weighted[i].values, terms[j].values))
+            for i, j in pairs(len(terms))
+        ]
         n = len(terms[0].values) - (weights.values.count(0) if weights else 0)
         return Sums(n, weights.scale if weights else 1, tuple(term.scale for term in terms), totals)
 

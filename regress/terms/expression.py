@@ -139,8 +139,10 @@ class Evaluator(dict[str, V]):
         return exact
 
     def _power(self, base: Node, exponent: int) -> V:
-        if exponent == 1:
-            return self.value(base)
-        if (formula := f"({base.formula}^{exponent})") not in self:
-            self[formula] = self._power(base, exponent // 2) * self._power(base, (exponent + 1) // 2)
-        return self[formula]
+        """One factor at a time, as long numbers are multiplied sooner by short ones than by each other."""
+        power = first = self.value(base)
+        for k in range(2, exponent + 1):
+            if (formula := f"({base.formula}^{k})") not in self:
+                self[formula] = power * first
+            power = self[formula]
+        return power

@@ -70,13 +70,10 @@ class Style(NamedTuple):
 
     def rows(self, columns: Sequence[Any]) -> list[bytes]:
         """Each row's cells, each after a separator, from columns that are lists of values or arrays of doubles."""
-        are_doubles = all(getattr(column, "dtype", None) == "float64" for column in columns)
-        if are_doubles and len(columns[0]) >= _ROWS_FOR_ORJSON and not self.digits and self.separator in ",;|\t ":
-            return (
-                self._doubles(columns)
-                if self.separator != self.decimal
-                else self.rows([each.tolist() for each in columns])
-            )
+        is_many = len(columns[0]) >= _ROWS_FOR_ORJSON and not all(isinstance(column, list) for column in columns)
+        is_usual = not self.digits and self.separator in ",;|\t " and self.separator != self.decimal
+        if is_many and is_usual and all(map(_are_doubles, columns)):
+            return self._doubles(columns)
         lists = (self.cells(column if isinstance(column, list) else column.tolist()) for column in columns)
         return [encode(self.separator.join(["", *row])) for row in zip(*lists)]
 
@@ -85,19 +82,23 @@ class Style(NamedTuple):
         import numpy as np
         import orjson
 
-        matrix = np.column_stack(columns)
+        matrix = np.column_stack([np.asarray(column, float) for column in columns])
         sizes = np.abs(matrix)
-        text = orjson.dumps(matrix + 0.0, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"[", b"")
+        are_plain = ((sizes >= 1e-4) | (sizes == 0)) & (sizes < 1e16)
+        text = orjson.dumps(np.where(are_plain, matrix + 0.0, np.nan), option=orjson.OPT_SERIALIZE_NUMPY)
         if (sizes == np.floor(sizes)).any():
             text = text.replace(b".0,", b",").replace(b".0]", b"]")
-        text = text.replace(b"null", b"NA") if np.isnan(sizes).any() else text
-        signs = encode(self.separator + self.decimal)
+        if not are_plain.all():
+            text = text.replace(b"null", b"%r") % tuple(matrix[~are_plain].tolist())
+            text = text.replace(b"nan", b"NA") if np.isnan(sizes).any() else text
+        text, signs = text.replace(b"[", b""), encode(self.separator + self.decimal)
         rows = (text if signs == b",." else text.translate(bytes.maketrans(b",.", signs))).split(b"]")
         rows[0], rows[-2:] = signs[:1] + rows[0], []
-        odd = (((sizes < 1e-4) & (sizes > 0)) | (sizes >= 1e16)).ravel().nonzero()[0] // len(columns)
-        for row, values in dict(zip(odd.tolist(), matrix[odd].tolist())).items():
-            rows[row] = encode(self.separator.join(["", *self.cells(values)]))
         return rows
+
+
+def _are_doubles(column: Any) -> bool:
+    return {*map(type, column)} <= {float, type(None)} if isinstance(column, list) else bool(column.dtype == "float64")
 
 
 def _rounded(numerator: int, denominator: int, digits: int | None) -> str:
