@@ -154,11 +154,8 @@ class Options:
         given = {"a formula"} if formula else set()
         for name, option in OPTIONS.items():
             setattr(self, name, value := _converted(option, values.get(name)))
-            given |= (
-                set()
-                if value is None or value is False or (isinstance(value, tuple) and not value)
-                else {option.flags[-1]}
-            )
+            if not (value is None or value is False or (isinstance(value, tuple) and not value)):
+                given.add(option.flags[-1])
         self.stats = tuple(name for names in self.stats for name in names)
         self.confidence = self.level or Fraction(95, 100)
         self.predicts = bool(self.at or self.solve or self.residuals or self.influence) or self.predict is not None

@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 
 from regress import pipeline
 from regress.options import Options
-from regress.writer import plot
+from regress.writer import picture
 
 DATA = "x,y\n0,1.0\n1,2\n2,6\n"
 
 
 def drawn(name, formula=None, **options):
     result, figure = pipeline.run([ROOT / "testdata" / name], Options(formula, {"plot": "a.png", **options})), Figure()
-    plot.draw(result, figure)
+    picture.draw(result, figure)
     return figure
 
 

@@ -57,13 +57,9 @@ def _parse(arguments: list[str]) -> dict[str, Any]:
 
 def _text(value: Any) -> Any:
     """Arguments are UTF-8 like the input, whatever the locale."""
-    return (
-        decode(os.fsencode(value))
-        if isinstance(value, str)
-        else [*map(_text, value)]
-        if isinstance(value, tuple)
-        else value
-    )
+    if isinstance(value, tuple):
+        return [*map(_text, value)]
+    return decode(os.fsencode(value)) if isinstance(value, str) else value
 
 
 def _command(arguments: list[str]) -> None:

@@ -121,9 +121,8 @@ class RowReader:
         row = record[self.layout.border :]
         used = [(each, row[each.column]) for each in self.parser.inputs if each.column < len(row)]
         has_number = any(self._kinds[cell] in (NUMBER, DATE * each.is_time) for each, cell in used)
-        is_faulty = self._fits(record) and any(
-            re.match(r"[<>~]? ?[-+($]?\.?\d[^ ]*$", cell) for _, cell in used
-        )  # 1O, <0.5
+        # As 1O and <0.5 are.
+        is_faulty = self._fits(record) and any(re.match(r"[<>~]? ?[-+($]?\.?\d[^ ]*$", cell) for _, cell in used)
         if has_number or is_faulty or self._kinds.resembles(text, self.layout.shape):
             raise error
         if self._selection.strict and self._fits(record):

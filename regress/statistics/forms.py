@@ -197,10 +197,9 @@ def _are_clear_of_ties(values: Any, digits: int) -> Any:
 
 def as_values(numerators: list[int], denominators: list[int], digits: int | None) -> list[Any]:
     try:
-        if not digits and (doubles := [a / b for a, b in zip(numerators, denominators)]).count(0.0) == numerators.count(
-            0
-        ):
-            return doubles  # int / int is correctly rounded
+        doubles = [] if digits else [a / b for a, b in zip(numerators, denominators)]  # each correctly rounded
+        if not digits and doubles.count(0.0) == numerators.count(0):
+            return doubles
     except OverflowError:
         pass
     return [*map(Fraction, numerators, denominators)]

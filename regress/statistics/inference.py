@@ -201,16 +201,8 @@ class Inference:
 
     @cached_property
     def _t_squares(self) -> list[Fraction | float | None]:
-        return [
-            None
-            if value is None or variance is None
-            else value**2 / variance
-            if variance
-            else math.inf
-            if value
-            else None
-            for value, variance in zip(self.coefficients, self._variances)
-        ]
+        pairs = zip(self.coefficients, self._variances)
+        return [None if value is None or each is None else _ratio(value**2, each) for value, each in pairs]
 
     @property
     def t(self) -> list[Value]:
@@ -265,7 +257,7 @@ class Inference:
         for span in self.design.terms:
             own = [explained[place] for place in span.places if place in explained]
             mean = sum(own, Fraction(0)) / len(own) if own else None
-            f = None if mean is None or scale is None else mean / scale if scale else math.inf if mean else None
+            f = None if mean is None or scale is None else _ratio(mean, scale)
             lines.append(Variation(len(own), sum(own), mean, f, _tail(f, len(own), self._t_df)))
         return [*lines, Variation(self.df, self.rss, self.rss / self.df if self.df else None)]
 
@@ -277,6 +269,10 @@ class Inference:
         values = (value for name in names for value in self.statistic(name) if isinstance(value, Fraction))
         differences = (value for value in (self.adj_r2, self.within_r2) if value is not None)
         return any(-1e-9 < value < 1e-9 for value in differences) or any(map(is_near_a_tie, values))
+
+
+def _ratio(above: Fraction, below: Fraction) -> Fraction | float | None:
+    return above / below if below else math.inf if above else None
 
 
 def _tail(f: Fraction | float | None, above: int, df: int | None) -> float | None:

@@ -23,9 +23,8 @@ class Matrices:
         self._sums = solution.sums
         squares = [solution.sums.value(place, place) for place in places]
         self.sizes = [power_of_two(square) for square in squares]
-        lost = max(
-            [0, *(log(solution.unit_variance(place) * square) for place, square in zip(places, squares))]
-        ) / np.log(10)
+        inflations = [log(solution.unit_variance(place) * square) for place, square in zip(places, squares)]
+        lost = max([0, *inflations]) / np.log(10)  # digits
         self._in_doubles = len(places) > TERMS_FOR_DOUBLES and lost < _INFLATION_FOR_DOUBLES
         self._context = decimal.localcontext(
             decimal.Context(45 + 3 * int(lost), Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)

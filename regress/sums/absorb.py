@@ -46,9 +46,8 @@ class LevelVectors:
     def _block(self, span: Span, tables: Tables, numbers: Any) -> _Block:
         table = tables[tuple(sorted({self.column, *(column for column, _ in span.codings)}))]
         levels = numbers.take(table.labels[self.column].codes)
-        places = np.clip(
-            np.broadcast_to(span.places_of(table.labels) - span.places.start, len(levels)), -1, None
-        ).astype(np.int16)
+        places = np.broadcast_to(span.places_of(table.labels) - span.places.start, len(levels))
+        places = places.clip(-1).astype(np.int16)
         if not (is_kept := (levels >= 0) & (places >= 0)).all():
             table, levels, places = (
                 table._replace(labels={}).take(is_kept.nonzero()[0]),

@@ -44,15 +44,13 @@ class Plan(NamedTuple):
         }
         parts |= {(0, ()), (len(model.bases) - 1, ()), *((0, (column,)) for column in model.absorbed)}
         tables: dict[tuple[int, ...], set[Pair]] = {}
-        for (i, ours), (j, theirs) in combinations_with_replacement(
-            parts if model.categories or model.absorbed else (), 2
-        ):
+        has_levels = model.categories or model.absorbed
+        for (i, ours), (j, theirs) in combinations_with_replacement(parts if has_levels else (), 2):
             if ours or theirs:
                 tables.setdefault(tuple(sorted({*ours, *theirs})), set()).add((max(i, j), min(i, j)))
-        for column in (
-            () if model.cluster is None else (model.cluster, *model.absorbed)
-        ):  # to count them, and see nesting
-            tables.setdefault(tuple(sorted({column, model.cluster or 0})), set()).add((0, 0))
+        if model.cluster is not None:  # to count the clusters, and see which effects are nested in them
+            for column in (model.cluster, *model.absorbed):
+                tables.setdefault(tuple(sorted({column, model.cluster})), set()).add((0, 0))
         degree = 1 + sum(term.node.degree for term in model.predictors if term.node.args)
         return Plan(len(model.bases), model.keys, tables, True, degree, _powers(model))
 

@@ -9,7 +9,7 @@ import stat
 import warnings
 from typing import Any
 
-from regress.core.errors import RegressError, UsageError
+from regress.core.errors import RegressError, UsageError, escaped
 from regress.result import Result
 
 _SETTINGS: Any = {
@@ -51,14 +51,10 @@ def render(result: Result, path: str) -> bytes:
         import matplotlib
         from matplotlib.figure import Figure
 
-        from regress.writer import plot
-
-        with (
-            matplotlib.rc_context(_SETTINGS),
-            warnings.catch_warnings(action="ignore"),
-        ):  # of glyphs that the font lacks
+        # The warnings are of glyphs that the font lacks.
+        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings(action="ignore"):
             figure = Figure((7.5, 5.6), layout="constrained")
-            plot.draw(result, figure)
+            draw(result, figure)
             figure.savefig(picture, format=kind, dpi=150, metadata=_NO_DATE.get(kind))
     except RegressError:
         raise
@@ -67,6 +63,19 @@ def render(result: Result, path: str) -> bytes:
     finally:
         logger.setLevel(level)
     return picture.getvalue()
+
+
+def draw(result: Result, figure: Any) -> None:
+    from regress.writer.plot import Plot
+    from regress.writer.trend import draw_trend
+
+    if result.options.title:
+        figure.suptitle(escaped(result.options.title), fontweight="bold")
+    if result.options.window:
+        draw_trend(result, figure)
+    else:
+        Plot(result, figure).draw()
+    figure.align_ylabels()
 
 
 def save(picture: bytes, path: str) -> None:

@@ -1,4 +1,4 @@
-"""The points and the fit, over a panel of residuals; or a window's coefficients along the rows."""
+"""A picture of the points and the fit, over a panel of residuals."""
 
 import contextlib
 import math
@@ -20,66 +20,14 @@ from regress.statistics.prediction import Asked, Predictor
 from regress.terms.expression import Evaluator, Node
 from regress.terms.model import inputs_of
 from regress.writer.caption import equation, quality
-from regress.writer.sample import POINTS, Point, along, batch_of, sample
+from regress.writer.sample import POINTS, Point, batch_of, sample
+from regress.writer.series import COLOURS, MOST_CURVES, legend
 
-# Okabe and Ito's colours, which stay distinct under colour blindness, and then Tol's.
-_COLOURS = [
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#000000",
-    "#882255",
-    "#999933",
-    "#332288",
-]
 _GREY = "#555555"
 _BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 _CALENDAR_DAYS = (-683_000, 2_890_000)  # the years 100 to 9880: the margins of an axis must still be dates
-_MOST_CURVES = 100
 
-
-def draw(result: Result, figure: Any) -> None:
-    if result.options.title:
-        figure.suptitle(escaped(result.options.title), fontweight="bold")
-    if result.options.window:
-        _draw_window(result, figure)
-    else:
-        _Plot(result, figure).draw()
-    figure.align_ylabels()
-
-
-def _legend(figure: Any, entries: list[tuple[Any, str]], columns: int = 1) -> None:
-    """By hand, or a label that starts with _ would be hidden."""
-    if entries:
-        figure.legend(
-            *zip(*entries), loc="outside lower left", frameon=False, fontsize=9, markerscale=1.4, ncols=columns
-        )
-
-
-def _draw_window(result: Result, figure: Any) -> None:
-    assert result.rows
-    names, series = result.design.names[:8], dict[Key, list[list[Any]]]()
-    for number, key, values in along(result.rows):
-        series.setdefault(key, []).append([number, *values[: len(names)]])
-    figure.set_figheight(max(5.6, 1.3 * len(names)))
-    panels, entries = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0], []
-    is_few = len(series) <= len(_COLOURS)
-    for count, (key, rows) in enumerate(sorted(series.items())[:_MOST_CURVES]):
-        numbers, *columns = np.array(rows, float).T
-        for panel, column in zip(panels, columns):
-            [line] = panel.plot(numbers, column, color=_COLOURS[count * is_few], linewidth=1.4 if is_few else 0.5)
-        entries += [(line, escaped(", ".join(key))[:30])] * bool(key and is_few)
-    for panel, name in zip(panels, names):
-        panel.set_ylabel(escaped(name))
-    span = "all the rows so far" if result.options.window == "all" else f"the last {result.options.window:,} rows"
-    panels[0].set_title(
-        f"Coefficients of {escaped(result.model.response.name)}, fitted to {span}", loc="left", fontsize=10.5
-    )
-    panels[-1].set_xlabel("row")
-    _legend(figure, entries, 4)
+Mark = tuple[Fraction, dict[int, str]]  # the x of an answer, with its levels
 
 
 def _log_base(node: Node) -> float | None:
@@ -91,7 +39,7 @@ def _floats(values: Any) -> Any:
     return np.array(values.floats() if isinstance(values, Column) else values, float)
 
 
-class _Plot:
+class Plot:
     def __init__(self, result: Result, figure: Any) -> None:
         self._result = result
         self._model = model = result.model
@@ -114,21 +62,21 @@ class _Plot:
         for point in points:
             if tuple(map(point.labels.__getitem__, model.keys)) in self._fits:
                 series.setdefault(tuple(point.labels[i] for i in (*model.keys, *model.categories)), []).append(point)
-        is_few, marks = len(series) <= len(_COLOURS), self._marks()
+        is_few, marks = len(series) <= len(COLOURS), self._marks()
         dots: dict[str, Any] = {"s": 22, "alpha": 0.85} if len(points) < 300 else {"s": 7, "alpha": 0.45}
         together, entries = [], []
         for count, (name, own) in enumerate(sorted(series.items())):
-            fit, colour = self._fits[key := name[: len(model.keys)]], _COLOURS[count * is_few]
+            fit, colour = self._fits[key := name[: len(model.keys)]], COLOURS[count * is_few]
             together.append(values := self._values(fit, batch_of(own)))
             if is_few:
                 entries += [(self._scatter(values, colour, dots), self._label(name, fit))][: bool(name)]
-            if self._across and count < _MOST_CURVES:
-                self._curve(fit, own, marks.get(key, []), colour if name else _COLOURS[1], is_few)
+            if self._across and count < MOST_CURVES:
+                self._curve(fit, own, marks.get(key, []), colour if name else COLOURS[1], is_few)
         if not is_few:
-            self._scatter(np.hstack(together), _COLOURS[0], dots)
+            self._scatter(np.hstack(together), COLOURS[0], dots)
         self._axes()
         self._caption(rows, len(points))
-        _legend(self._figure, entries, 1 if model.keys and not model.categories else 3)
+        legend(self._figure, entries, 1 if model.keys and not model.categories else 3)
 
     def _x(self, values: Any) -> Any:
         return _floats(values) / (86400 if self._across and self._across.is_time else 1)
@@ -143,14 +91,8 @@ class _Plot:
             batch = batch.take(known.nonzero()[0])
         fitted, residuals = map(_floats, predictor.values(batch, predictor.rows(batch)))
         bars = _floats(Evaluator(batch).value(self._model.sigma.node)) if self._model.sigma else 0 * fitted
-        return np.array(
-            [
-                self._x(batch.vectors[self._across]) if self._across else self._y(fitted),
-                fitted + residuals,
-                residuals,
-                bars,
-            ]
-        )
+        across = self._x(batch.vectors[self._across]) if self._across else self._y(fitted)
+        return np.array([across, fitted + residuals, residuals, bars])
 
     def _scatter(self, values: Any, colour: str, dots: dict[str, Any]) -> Any:
         across, observed, residuals, bars = values
@@ -161,16 +103,10 @@ class _Plot:
         self._below.scatter(across, residuals, linewidths=0, color=colour, **dots)
         return self._above.scatter(across, self._y(observed), linewidths=0, color=colour, **dots)
 
-    def _marks(self) -> dict[Key, list[tuple[Fraction, dict[int, str]]]]:
-        """For each group, the x of each answer, with its levels."""
-        options, variables, marks = (
-            self._result.options,
-            self._model.variables,
-            dict[Key, list[tuple[Fraction, dict[int, str]]]](),
-        )
-        for key, given, found in (
-            rowwise.answers(self._result) if self._across and (options.at or options.solve) else ()
-        ):
+    def _marks(self) -> dict[Key, list[Mark]]:
+        options, variables, marks = self._result.options, self._model.variables, dict[Key, list[Mark]]()
+        has_answers = self._across and (options.at or options.solve)
+        for key, given, found in rowwise.answers(self._result) if has_answers else ():
             levels = {each: own[0] for each, own in zip(variables, given) if isinstance(each, int)}
             xs = found[0] if options.solve else given[variables.index(self._across)]  # type: ignore[arg-type]
             xs = [Fraction(x, xs.scale) for x in xs.values] if isinstance(xs, Column) else xs
@@ -181,13 +117,8 @@ class _Plot:
     def _seconds(self, text: str) -> Fraction:
         assert self._across
         order = dict(self._result.dialect.day_first).get(self._across.column)
-        return Fraction(
-            *(
-                (self._across.format and dates.by_format(text, self._across.format))
-                or dates.seconds(text, order)
-                or (0, 1)
-            )
-        )
+        by_format = self._across.format and dates.by_format(text, self._across.format)
+        return Fraction(*(by_format or dates.seconds(text, order) or (0, 1)))
 
     def _heights(self, predictor: Predictor, xs: list[Fraction], like: Point) -> Any:
         """The fitted values, and any bounds. There is a gap where a function has no value."""
@@ -199,14 +130,7 @@ class _Plot:
             return np.full((3 if self._interval else 1, 1), np.nan)
         return np.hstack([self._heights(predictor, half, like) for half in (xs[: len(xs) // 2], xs[len(xs) // 2 :])])
 
-    def _curve(
-        self,
-        fit: Inference,
-        points: list[Point],
-        marks: list[tuple[Fraction, dict[int, str]]],
-        colour: str,
-        is_few: bool,
-    ) -> None:
+    def _curve(self, fit: Inference, points: list[Point], marks: list[Mark], colour: str, is_few: bool) -> None:
         assert self._across
         predictor, like = Predictor(fit, Asked(interval=self._interval)), points[0]
         xs = [Fraction(*point.values[self._across]) for point in points]
@@ -224,14 +148,8 @@ class _Plot:
             if bounds and is_few:
                 self._above.fill_between(self._x(grid), *bounds, color=colour, alpha=0.15, linewidth=0, zorder=0.8)
         if own:
-            self._above.plot(
-                self._x(own),
-                self._heights(predictor, own, like)[0],
-                "D",
-                color=colour,
-                markerfacecolor="white",
-                markersize=7,
-            )
+            heights = self._heights(predictor, own, like)[0]
+            self._above.plot(self._x(own), heights, "D", color=colour, markerfacecolor="white", markersize=7)
 
     def _axes(self) -> None:
         model, above, below = self._model, self._above, self._below
@@ -285,10 +203,6 @@ class _Plot:
     def _label(self, name: Key, fit: Inference) -> str:
         label = escaped(", ".join(name))[:30]
         if self._model.categories:
-            return escaped(
-                ", ".join(
-                    f"{self._model.schema.name(i)}={text}"
-                    for i, text in zip((*self._model.keys, *self._model.categories), name)
-                )
-            )[:40]
+            columns = map(self._model.schema.name, (*self._model.keys, *self._model.categories))
+            return escaped(", ".join(f"{column}={text}" for column, text in zip(columns, name)))[:40]
         return f"{label}:  {equation(fit, 70, 1)},  {quality(fit)}" if name else ""

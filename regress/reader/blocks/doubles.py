@@ -90,9 +90,8 @@ def _shortest(values: Any) -> Numbers:
             & (position[ties] - last[ties] == low[ties])
             & (is_double | (places[ties] < 12))
         )
-    valid &= (bits & (1 << kind.nmant) - 1 != 0) | (
-        2 * miss < reach - doubt
-    )  # a power of two has half the reach below it
+    # A power of two has half the reach below it.
+    valid &= (bits & (1 << kind.nmant) - 1 != 0) | (2 * miss < reach - doubt)
     nearest += (rounder - nearest) * is_short
     digits = (round_part + nearest.astype(np.int64)) * valid
     is_long = valid & ~is_short & (places > 0) & is_double

@@ -77,10 +77,14 @@ def _read(text: Text, starts: Ints, ends: Ints, mark: int | None, with_exponents
         after = places
     values = _integers(_words(text, ends, _Parts(wholes, tails, decimals), before, after), valid)
     if negative.any():
-        values = values.signed((1 - 2 * negative.view(np.int8)).astype(np.int64))
+        values = values.signed(_signs(negative).astype(np.int64))
     values.scale = 10**after
     digits = (wholes + decimals) * (decimals != 0).view(np.uint8)
     return Numbers(values if exponents is None else scaled(values, exponents - after, valid, places), valid, digits)
+
+
+def _signs(negative: Flags) -> NDArray[np.int8]:
+    return 1 - 2 * negative.view(np.int8)
 
 
 def _up_to_255(lengths: Ints) -> Bytes:
@@ -167,9 +171,8 @@ def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powe
         tens, ones, negative = tens - np.uint8(_ZERO), ones - np.uint8(_ZERO), signs == _MINUS
         if (negative | (signs == _PLUS)).all():
             valid &= np.maximum(tens, ones) <= 9
-            return ((tens * np.uint8(10) + ones).view(np.int8) * (1 - 2 * negative.view(np.int8))).astype(
-                np.int16
-            ), ends - 4
+            sizes = (tens * np.uint8(10) + ones).view(np.int8)
+            return (sizes * _signs(negative)).astype(np.int16), ends - 4
     lengths, signs = np.zeros((2, len(ends)), np.uint8)  # of the letter and what follows it; and the byte after it
     for back in (4, 3, 5, 2):  # the commonest first
         found = ((text.at(ends, -back) | 0x21) == ord("e")) & (lengths == 0)  # e, E, d or D
@@ -188,7 +191,7 @@ def _exponents(text: Text, starts: Ints, ends: Ints, valid: Flags) -> tuple[Powe
         digit = (text.at(ends, -1 - place) - _ZERO) * (count > place).view(np.uint8)
         valid &= digit <= 9
         exponents += digit * np.int16(10**place)
-    return exponents * (1 - 2 * negative.view(np.int8)), ends - lengths.astype(np.int64)
+    return exponents * _signs(negative), ends - lengths.astype(np.int64)
 
 
 def _integers(words: list[Words], valid: Flags) -> Limbs:
@@ -215,16 +218,11 @@ def scaled(values: Limbs, powers: Powers, valid: Flags, places: int) -> Limbs:
         powers[~valid] = powers[valid.argmax()]
     low, high = int(powers.min()), int(powers.max())
     if high - low > 8 or low not in _POWERS or high not in _POWERS:
-        counts = np.bincount(
-            np.clip(powers, _POWERS[0] - 1, _POWERS[-1] + 1) - np.int16(_POWERS[0] - 1), minlength=len(_POWERS) + 2
-        )
-        ranks, rare = counts[1:-1].cumsum(), len(powers) // _RARE
-        low, usual, high = (
-            _POWERS[0]
-            + ranks.searchsorted(
-                [min(rare, ranks[-1] // 2), ranks[-1] // 2, max(ranks[-1] - rare - 1, ranks[-1] // 2)], "right"
-            ).clip(max=len(ranks) - 1)
-        ).tolist()
+        places_in_range = np.clip(powers, _POWERS[0] - 1, _POWERS[-1] + 1) - np.int16(_POWERS[0] - 1)
+        ranks = np.bincount(places_in_range, minlength=len(_POWERS) + 2)[1:-1].cumsum()
+        middle, rare = ranks[-1] // 2, len(powers) // _RARE
+        found = ranks.searchsorted([min(rare, middle), middle, max(ranks[-1] - rare - 1, middle)], "right")
+        low, usual, high = (_POWERS[0] + found.clip(max=len(ranks) - 1)).tolist()
         low, high = max(low, usual - _REACH), min(high, usual + _REACH)
         valid &= (low <= powers) & (powers <= high)
     least = min(low, -places if places < _FINER - low else 0)

@@ -38,9 +38,8 @@ class BlockReader:
         are_wordy = all(each[:1].isalpha() or each[:1] == b"#" for each in openings)
         self._number_will_do = are_wordy and rows.parser.inputs[0] == Input(0)  # to show that a row has no such opening
         vacant = [column for column in rows.parser.selection.vacant if column < layout.span]
-        self._empty = [layout.border + column for column in (*vacant, *range(layout.schema.width, layout.span))] + [
-            0
-        ] * layout.border
+        self._empty = [layout.border + column for column in (*vacant, *range(layout.schema.width, layout.span))]
+        self._empty += range(layout.border)
         # Both save page faults for every temporary. Freeing the first makes glibc keep freed memory, so the second
         # comes from the heap, for which NumPy then asks huge pages.
         np.empty(30 << 20, np.uint8)
