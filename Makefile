@@ -24,6 +24,7 @@ lint: .venv/dev
 bench: .bench/installed
 	.bench/bin/pip install -q --no-deps --force-reinstall .
 	.bench/bin/python tests/bench/run.py .bench .bench/bin/regress $(CASES)
+	$(if $(CASES),,.bench/bin/python tests/bench/serial.py .bench)
 	$(if $(CASES),,.bench/bin/python tests/bench/api.py)
 
 accuracy: .venv/installed

@@ -8,7 +8,7 @@ from typing import Any
 
 from regress.core.errors import RegressError, counted, quoted
 
-ROWS_AT_ONCE = 32_768
+ROWS_AT_ONCE = 65_536
 TRUTHS = {"True": "1", "False": "0"}
 
 Array = Any  # a list, or a NumPy array of one dimension

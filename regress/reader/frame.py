@@ -144,7 +144,7 @@ class _Pass(Generic[T]):
     def _batches(self, chunk: Sequence[Array], audit: Audit) -> Iterator[Batch[Any]]:
         rows: Sequence[int] = range(len(chunk[0]))
         if self._parser.inputs and len(rows) >= (
-            _ROWS_FOR_NUMPY if "numpy" in sys.modules else arrays.ROWS_AT_ONCE // 2
+            _ROWS_FOR_NUMPY if "numpy" in sys.modules else arrays.ROWS_AT_ONCE // 4
         ):
             from regress.reader.blocks.columns import ColumnReader
 

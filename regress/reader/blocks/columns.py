@@ -22,15 +22,17 @@ class ColumnReader:
     def __init__(self, parser: RowParser) -> None:
         self._parser = parser
         self._sifter = Sifter(parser)
+        self._places = [0] * len(parser.inputs)  # the sums will be in this many decimals by now anyway
 
     def read(self, chunk: Sequence[Any], audit: Audit) -> tuple[Batch[Limbs] | None, list[int]]:
         """The plain rows, and the places of those that need more care."""
         length, inputs = len(chunk[0]), self._parser.inputs
         columns = [_array(chunk[each.column]) for each in inputs]
-        found = [numbers for numbers in map(_numbers, inputs, columns) if numbers]
+        found = [numbers for numbers in map(_numbers, inputs, columns, self._places) if numbers]
         if len(found) < len(inputs):
             return None, list(range(length))
         vectors, valid, digits, _ = zip(*found)
+        self._places = [len(str(vector.scale)) - 1 for vector in vectors]
         codes = {column: self._codes(column, chunk[column]) for column in self._parser.levels}
         values = Values(
             list(vectors), np.array(digits), np.array(valid), np.array([each != each for each in columns]), codes
@@ -73,9 +75,9 @@ def _array(values: Any) -> Any:
     return np.zeros(len(values), object)
 
 
-def _numbers(each: Input, array: Any) -> Numbers | None:
+def _numbers(each: Input, array: Any, places: int) -> Numbers | None:
     if not each.is_time:
-        return doubles.read(array)
+        return doubles.read(array, places)
     if array.dtype.kind != "M":
         return None
     unit = np.datetime_data(array.dtype)[0]

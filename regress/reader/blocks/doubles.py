@@ -18,7 +18,7 @@ _FARTHEST = 270  # power of ten, so that nothing overflows or underflows
 _SAMPLE = 32
 
 
-def read(array: Any) -> Numbers | None:
+def read(array: Any, least_places: int = 0) -> Numbers | None:
     """None unless they are floats or integers. One whose decimal is in any doubt is not valid."""
     if array.dtype.kind in "iub":
         valid = np.abs(array.astype(float)) < 2.0**61
@@ -26,7 +26,7 @@ def read(array: Any) -> Numbers | None:
     if array.dtype not in (np.float32, np.float64):
         return None
     with np.errstate(all="ignore"):
-        return (array.dtype == np.float64 and _few_decimals(array)) or _shortest(array)
+        return (array.dtype == np.float64 and _few_decimals(array)) or _shortest(array, least_places)
 
 
 def _few_decimals(values: Floats) -> Numbers | None:
@@ -62,7 +62,7 @@ def _by_exponent(fraction_bits: int, bias: int) -> tuple[Any, ...]:
     return places, tens, rests, np.where(is_normal, np.ldexp(tens, exponents - bias - fraction_bits - 1), np.nan)
 
 
-def _shortest(values: Any) -> Numbers:
+def _shortest(values: Any, least_places: int) -> Numbers:
     """`repr` shows the nearest of the shortest decimals that read back as the same float. In units that are just finer
     than the floats' spacing, that is the one multiple of 10 within reach if there is one, and else the nearest unit."""
     kind, is_double = np.finfo(values.dtype), values.dtype == np.float64
@@ -99,7 +99,7 @@ def _shortest(values: Any) -> Numbers:
         is_long = _are_long(digits, places)
     digits *= np.sign(values).astype(np.int64)
     return Numbers(
-        scaled(Limbs.of(digits, 10 << kind.nmant + 1), -places, valid, 0),
+        scaled(Limbs.of(digits, 10 << kind.nmant + 1), -places, valid, least_places),
         valid | (values == 0),
         is_long * np.uint8(ROUNDED_DIGITS),
     )

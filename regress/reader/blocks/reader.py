@@ -40,10 +40,6 @@ class BlockReader:
         vacant = [column for column in rows.parser.selection.vacant if column < layout.span]
         self._empty = [layout.border + column for column in (*vacant, *range(layout.schema.width, layout.span))]
         self._empty += range(layout.border)
-        # Both save page faults for every temporary. Freeing the first makes glibc keep freed memory, so the second
-        # comes from the heap, for which NumPy then asks huge pages.
-        np.empty(30 << 20, np.uint8)
-        np.empty(24 << 20, np.uint8)
 
     @staticmethod
     def suits(rows: RowReader) -> bool:
