@@ -83,14 +83,15 @@ class Style(NamedTuple):
         import orjson
 
         matrix = np.column_stack([np.asarray(column, float) for column in columns])
+        matrix += 0.0
         sizes = np.abs(matrix)
-        are_plain = ((sizes >= 1e-4) | (sizes == 0)) & (sizes < 1e16)
-        text = orjson.dumps(np.where(are_plain, matrix + 0.0, np.nan), option=orjson.OPT_SERIALIZE_NUMPY)
+        odd = ~(((sizes >= 1e-4) | (sizes == 0)) & (sizes < 1e16))
+        others, matrix[odd] = matrix[odd].tolist(), np.nan
+        first, *rest = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY).split(b"n")  # of null
+        text = first + b"".join([b"%r%b" % (value, piece[3:]) for value, piece in zip(others, rest)])
+        text = text.replace(b"nan", b"NA") if np.isnan(sizes).any() else text
         if (sizes == np.floor(sizes)).any():
             text = text.replace(b".0,", b",").replace(b".0]", b"]")
-        if not are_plain.all():
-            text = text.replace(b"null", b"%r") % tuple(matrix[~are_plain].tolist())
-            text = text.replace(b"nan", b"NA") if np.isnan(sizes).any() else text
         text, signs = text.replace(b"[", b""), encode(self.separator + self.decimal)
         rows = (text if signs == b",." else text.translate(bytes.maketrans(b",.", signs))).split(b"]")
         rows[0], rows[-2:] = signs[:1] + rows[0], []
