@@ -5,6 +5,7 @@ import math
 import random
 import select
 import subprocess
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import mpmath
@@ -122,6 +123,17 @@ def test_a_filter_hides_no_swapped_header(numpy, regress, reading):
 )
 def test_solve(data, options, expected, regress):
     assert regress(data, *options).out == expected.replace("0.{}1", "1e-300")
+
+
+@seeds(30)
+def test_solve_finds_roots_of_any_sizes(seed, regress):
+    rng = random.Random(seed)
+    spread = rng.choice([2, 5, 40])
+    roots = sorted({Decimal(rng.randint(-99, 99)).scaleb(rng.randint(-spread, spread)) for _ in range(2 + seed % 4)})
+    with localcontext(prec=600):
+        data = "".join(f"{x} {math.prod(x - root for root in roots)}\n" for x in range(len(roots) + 1))
+    found = regress(data, "-p", len(roots), "--solve", 0, "--not-na", "-9").out.split()[1::2]
+    assert [*map(Decimal, found)] == roots
 
 
 @seeds(12)

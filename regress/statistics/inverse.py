@@ -129,11 +129,5 @@ def _root(polynomial: list[Decimal], slope: list[Decimal], low: Decimal, high: D
         elif 4 * abs(near) > abs(far):
             x, last = (low + high) / 2, high - low
         else:
-            x = (
-                far.scaleb(-(far.adjusted() - near.adjusted()) // 2) / 2
-                if near and far.adjusted() > near.adjusted() + 2
-                else (low + high) / 2
-                if near
-                else far.scaleb(-20)
-            )
+            x = (near * far).sqrt().copy_sign(far) if near else far.scaleb(-20)
     return x
