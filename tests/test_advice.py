@@ -29,6 +29,8 @@ ADVICE = [
     ("1,000\t3\n2,000\t5\n", "", "--decimal , for decimals", "--decimal ,", FIT),
     ("1,000\t2001\n2,000\t4001\n", "", "--decimal . for thousands", "--decimal .", FIT),
     ("1\t3\n" * 1500 + "2,5\t6\n", "", "--decimal ,", "--decimal ,", FIT),
+    ("0,5 a 2,0\n1,5 b 4,0\n", "", "-d space", "-d space -D ,", FIT),
+    ("1,5 to 9,3\n2,10 to 14,5\n", "", "-d ,", "-d ,", FIT),
     ("1:3\n2:5\n4:9\n", "", "-d", "-d :", FIT),
     ("x,y,k\n1,3,a\n2,5,b\n", "", "-y", "-y y", FIT),
     ("x,y\n" + ROWS, "-x y", "-y", "-x y -y x", "0.5,-0.5\n"),

@@ -3,12 +3,14 @@
 import re
 
 from regress.core import cells
+from regress.core.errors import RegressError, quoted
 from regress.core.text import folded
 from regress.reader.layout import Hints
-from regress.reader.layout.grid import NUMBER, WORD, Grid, Kinds
+from regress.reader.layout.grid import NUMBER, WORD, Grid, Kinds, Row
 from regress.reader.records import BLANKS, is_comment, split
 
 _SEPARATORS = "\t,;|│"
+_TORN = r"^\d+\)?[\t;|]|[\t;|]\D?\d[\d.]*$|^\d[\d.]*\)? +[-−(]?\D?\d[\d.]*$"
 
 
 def declared(line: str) -> str | None:
@@ -45,13 +47,22 @@ def best_grid(files: list[list[str]], hints: Hints) -> Grid:
         return blanks if blanks.numbers else best  # the other separator is only in a few labels or titles
     if best.numbers and _header_fit(best) == 2 > _header_fit(blanks):
         return best
-    return blanks if _score(blanks, most) > _score(best) else best
+    theirs, ours = _score(blanks, most), _score(best)
+    if theirs == ours and best.separator == "," and blanks.numbers and all(map(_may_join_numbers, best.body)):
+        choices = "give -d , if commas part the cells, or -d space if they are within numbers"
+        raise RegressError(f"rows such as {quoted(best.body[0].text)} can be split in two ways; {choices}")
+    return blanks if theirs > ours else best
+
+
+def _may_join_numbers(row: Row) -> bool:
+    """As the middle cell of `1,5 abc 3,25` does."""
+    return any(kind == WORD and re.fullmatch(r"\d\S* .* \S*\d", cell) for cell, kind in zip(row.cells, row.kinds))
 
 
 def _score(grid: Grid, most: int | None = None) -> tuple[int, int, int]:
     """Commas find as many numbers in `1,5;3,0` as semicolons do, but leave the torn `5;3`."""
     words = (cell for row in grid.body if WORD in row.kinds for cell, kind in zip(row.cells, row.kinds) if kind == WORD)
-    torn = sum(bool(re.search(r"^\d+\)?[\t;|]|[\t;|]\D?\d[\d.]*$|^\d+\)? +\D?\d[\d.]*$", cell)) for cell in words)
+    torn = sum(bool(re.search(_TORN, cell)) for cell in words) if grid.separator == "," else 0
     return grid.numbers if most is None else min(grid.numbers, most), _header_fit(grid), -torn
 
 
