@@ -28,7 +28,7 @@ class Table:
         return self.separator.join([label] * bool(self.labels) + cells)
 
     def cells(self):
-        return [f"{self.rng.randint(-900, 9000) / 100:.2f}".replace(".", self.mark) for _ in self.names]
+        return [f"{self.rng.randint(-899, 9000) / 100:.2f}".replace(".", self.mark) for _ in self.names]
 
     def row(self):
         cells = self.cells()
@@ -47,7 +47,7 @@ class Table:
 
     def oddity(self, with_faults):
         rng, cells = self.rng, self.cells()
-        label = "oak" if self.labels == "text" else '"0"'
+        label = "oak" if self.labels == "text" else f'"{rng.randrange(100, 10**9)}"'
         choices = [
             ("silent", ""),
             ("silent", "# a remark here, in passing"),
