@@ -26,7 +26,10 @@ def panel(rng):
     cells = [*itertools.product("pqr", "uv")] * 4 + [
         (rng.choice("pqr"), rng.choice("uv")) for _ in range(rng.randint(0, 30))
     ]
-    number = lambda: f"{rng.uniform(-8, 99):.{rng.choice([0, 2, 2, 9])}f}"  # noqa: E731
+
+    def number():  # never -9 or -99, which a small shard would refuse as a missing value's code
+        return f"{rng.uniform(-99, 99):.{rng.choice([0, 2, 2, 9])}f}".replace("-9", "-8")
+
     return [[a, b, f"f{rng.randrange(6)}", rng.choice(["1", "2", "0.5"]), number(), number()] for a, b in cells]
 
 
