@@ -44,6 +44,11 @@ class Limbs:
         return Limbs([values], len(values), bound, bound)
 
     @staticmethod
+    def measured(values: Ints) -> "Limbs":
+        """Where no bound is known."""
+        return Limbs.of(values, 0).tightened()
+
+    @staticmethod
     def table(values: Sequence[int], scale: int = 1) -> "Limbs":
         """From Python integers."""
         size = max(map(abs, values), default=0)

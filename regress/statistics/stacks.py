@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regress.core.limbs import Ints, Limbs
+from regress.core.limbs import Limbs
 from regress.core.quotients import Floats
 from regress.solver.stacked import MOST_TERMS, determinant, quotients, solve_stack
 from regress.statistics.fitting import Fitter
@@ -86,7 +86,7 @@ class Stacked:
     def _statistic(self, name: str) -> list[Any]:
         if name in ("n", "df"):
             return [self._df if name == "df" else self._stack.counts]
-        df, design = _whole(self._df), self._design
+        df, design = Limbs.measured(self._df), self._design
         if name in ("rss", "sigma"):
             above, below = self._rss
             return [self._quotients(above, below if name == "rss" else below * df, root=name == "sigma")]
@@ -101,7 +101,7 @@ class Stacked:
             return [np.copysign(each, self._values[place]) for each, place in zip(sizes, design.printed)]
         left, total = self._shares
         if name == "adj_r2":
-            return [self._quotients(total * df - left * _whole(self._df + len(design.slopes)), total * df)]
+            return [self._quotients(total * df - left * Limbs.measured(self._df + len(design.slopes)), total * df)]
         if name in ("f", "f_p"):
             f = self._quotients((total - left) * df, left * left.filled(len(design.slopes)))
             return [f if name == "f" else self._tails(f, len(design.slopes))]
@@ -118,10 +118,6 @@ class Stacked:
         values, certain = quotients(above, below, root=root)
         self.certain &= certain
         return values
-
-
-def _whole(counts: Ints) -> Limbs:
-    return Limbs.of(counts, 0).tightened()
 
 
 def _rough(vector: Limbs) -> Floats:

@@ -62,8 +62,7 @@ class LevelVectors:
     @cached_property
     def positions(self) -> Positions:
         """Of any table's labels among these levels."""
-        codes, levels = self._labels
-        return Positions(dict(zip(map(levels.__getitem__, codes.tolist()), range(self.count))))
+        return Positions(dict(zip(self._labels.texts(), range(self.count))))
 
     def scales(self) -> list[int]:
         """The denominator at each place."""

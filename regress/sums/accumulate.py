@@ -11,6 +11,7 @@ from regress.core.column import Column
 from regress.core.errors import RegressError, listed
 from regress.sums.triangle import Pair, Sums, pairs
 from regress.terms.design import least_columns, refuse_many_columns
+from regress.terms.expression import power
 from regress.terms.model import Model
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def _powers(model: Model) -> tuple[int, ...]:
     top = max((term.node for term in model.bases if term.node.op == "^"), key=lambda node: node.value, default=None)
     if not top:
         return ()
-    formulas = [top.args[0].formula, *(f"({top.args[0].formula}^{k})" for k in range(2, int(top.value) + 1))]
+    formulas = (power(top.args[0], k).formula for k in range(1, int(top.value) + 1))
     return tuple(map(places.__getitem__, takewhile(places.__contains__, formulas)))
 
 

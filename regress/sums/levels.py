@@ -24,7 +24,7 @@ class LevelSums(NamedTuple):
     sums: dict[Pair, Limbs]  # without weights, the counts stand for the pair (0, 0)
 
     def of(self, pair: Pair) -> Limbs:
-        return self.sums[pair] if pair in self.sums else Limbs.of(self.counts.astype(np.int64), 0).tightened()
+        return self.sums[pair] if pair in self.sums else Limbs.measured(self.counts.astype(np.int64))
 
     def take(self, entries: Any) -> "LevelSums":
         labels = {column: Labels(codes[entries], levels) for column, (codes, levels) in self.labels.items()}

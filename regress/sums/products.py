@@ -88,8 +88,8 @@ def _gram(left: list[Limbs], right: list[Limbs], rows: slice, product: int) -> I
     ours, theirs = ([0, *accumulate(len(term.parts) for term in side)] for side in (left, right))
     for _, (first, *rest) in groupby(range(len(left)), lambda term: ours[term] // _BAND):
         band = range(first, first + 1 + len(rest))
-        # Given a matrix and its transpose, NumPy calls a routine that does half the work but suits only wide ones.
         width = theirs[band.stop]
+        # Given a matrix and its transpose, NumPy calls a routine that does half the work but suits only wide ones.
         x, y = a[:, ours[first] : ours[band.stop]], b[:, : width + (width < 24)].transpose(0, 2, 1)
         step = max(1, _ENTRIES_AT_ONCE // (x.shape[1] * width))
         total = sum((x[i : i + step] @ y[i : i + step]).astype(np.int64).sum(axis=0) for i in range(0, len(x), step))

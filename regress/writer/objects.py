@@ -56,10 +56,8 @@ def json_lines(result: Result) -> Iterator[str]:
 
 
 def _fields(result: Result, group: GroupFit, estimates: list[Estimate]) -> dict[str, Any]:
-    model, terms = (
-        result.model,
-        [{"name": name, **each._asdict()} for name, each in zip(result.design.names, estimates)],
-    )
+    model = result.model
+    terms = [{"name": name, **each._asdict()} for name, each in zip(result.design.names, estimates)]
     keys = {"group": dict(zip(map(model.schema.name, model.keys), group.key))} if model.keys else {}
     return {**keys, "response": model.response.name, "terms": terms, "n": group.n, "dropped": group.dropped}
 

@@ -32,7 +32,7 @@ class ColumnReader:
         if len(found) < len(inputs):
             return None, list(range(length))
         vectors, valid, digits, _ = zip(*found)
-        self._places = [len(str(vector.scale)) - 1 for vector in vectors]
+        self._places = [numbers.places for numbers in found]
         codes = {column: self._codes(column, chunk[column]) for column in self._parser.levels}
         values = Values(
             list(vectors), np.array(digits), np.array(valid), np.array([each != each for each in columns]), codes
@@ -85,6 +85,6 @@ def _numbers(each: Input, array: Any, places: int) -> Numbers | None:
     valid = ~np.isnat(array)
     ticks = array.astype(f"M8[{unit}]").view(np.int64) * valid
     valid &= np.abs(ticks) < 1 << 62
-    values = Limbs.of(ticks * valid, 0).tightened()
+    values = Limbs.measured(ticks * valid)
     values.scale = _PER_SECOND[unit]
     return Numbers(values, valid, np.zeros(len(array), np.uint8))

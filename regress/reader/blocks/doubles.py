@@ -22,7 +22,7 @@ def read(array: Any, least_places: int = 0) -> Numbers | None:
     """None unless they are floats or integers. One whose decimal is in any doubt is not valid."""
     if array.dtype.kind in "iub":
         valid = np.abs(array.astype(float)) < 2.0**61
-        return Numbers(Limbs.of(array.astype(np.int64) * valid, 0).tightened(), valid, np.zeros(len(array), np.uint8))
+        return Numbers(Limbs.measured(array.astype(np.int64) * valid), valid, np.zeros(len(array), np.uint8))
     if array.dtype not in (np.float32, np.float64):
         return None
     with np.errstate(all="ignore"):
@@ -42,7 +42,7 @@ def _few_decimals(values: Floats) -> Numbers | None:
         if np.count_nonzero(~valid & ~np.isnan(values)) > len(values) // 1000:
             return None
         digits[~valid] = 0
-    numbers = Limbs.of(digits.astype(np.int64), 0).tightened()
+    numbers = Limbs.measured(digits.astype(np.int64))
     numbers.scale = int(ten)
     return Numbers(numbers, valid, np.zeros(len(values), np.uint8))
 

@@ -52,7 +52,7 @@ class DressedReader:
         whole = _gathered(digits.view(np.uint64), (are_digits * np.uint8(9) + np.uint8(1)).view(np.uint64))
         valid = (sign != 0) & (whole >= least) & (lengths <= _WIDEST)
         whole *= sign
-        return Numbers(scaled(Limbs.of(whole, 0).tightened(), power, valid, places), valid, count, remarks)
+        return Numbers(scaled(Limbs.measured(whole), power, valid, places), valid, count, remarks)
 
     def _ask(self, shape: bytes) -> tuple[int, int, int, int, int]:
         text, count, audit = decode(shape), shape.count(b"1"), Audit()

@@ -31,6 +31,10 @@ class Numbers(NamedTuple):
     digits: Bytes  # how many each is written with if it has decimals, else 0
     remarks: Bytes | None = None  # a bit for each of `sift.REMARKS` that the row reader would make
 
+    @property
+    def places(self) -> int:
+        return len(str(self.values.scale)) - 1
+
 
 class _Parts(NamedTuple):
     """Of each cell, in bytes."""

@@ -38,7 +38,7 @@ class TimeReader:
             self._seconds = np.append(self._seconds, [*map(self._ask, as_cells(self._index.entries(known)))])
         seconds = self._seconds.take(entries)
         valid = (seconds != _UNKNOWN) & (ends - starts <= dates.LONGEST)
-        hours = Limbs.of(seconds * valid, 0).tightened()
+        hours = Limbs.measured(seconds * valid)
         return Numbers(hours + within if within else hours, valid, np.zeros(len(valid), np.uint8))
 
     def _ask(self, cell: bytes) -> int:

@@ -87,7 +87,7 @@ class ValueReader:
             mark = None if self._marked.isdisjoint(bundle) else self._mark
             found = numbers.read(text, starts, ends, mark, self._exponents, self._places.get(bundle, 0))
         if found.valid.all():
-            self._places[bundle] = len(str(found.values.scale)) - 1
+            self._places[bundle] = found.places
             return found, starts[:0]
         self._places[bundle], places = 0, (~found.valid).nonzero()[0]
         cells = text.cells(starts[places], ends[places])
