@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from regress.workers import BYTES_FOR_WORKERS
+from regress.core.sharing import BYTES_FOR_WORKERS
 
 
 def main() -> None:
@@ -41,13 +41,14 @@ def _start_a_worker_for_large_input() -> None:
     paths = [each for each in ("/dev/stdin", *sys.argv[1:]) if os.path.isfile(each)]
     if sys.platform != "linux" or sum(map(os.path.getsize, paths)) <= BYTES_FOR_WORKERS:
         return
-    from regress.workers import cores, pool
+    from regress.cli import cores
+    from regress.fast.workers import pool
 
     is_capped = any(
         each.startswith(("--jobs", "--merge", "--window")) or (each[:1] == "-" and "j" in each) for each in sys.argv[1:]
     )
     if not is_capped and cores.usable_cores() > 1:
-        pool.start_early("regress.reader.blocks.reader")
+        pool.start_early("regress.fast.blocks.reader")
 
 
 if __name__ == "__main__":

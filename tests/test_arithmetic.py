@@ -11,10 +11,10 @@ from conftest import seeds
 from regress.core.index import Index
 from regress.core.limbs import Limbs
 from regress.core.quotients import nearest
+from regress.fast.products import ProductSums
 from regress.solver import Dependent
 from regress.solver.exact import Exact
 from regress.solver.refined import CERTAIN_BITS, Refined, is_near_a_tie
-from regress.sums.products import ProductSums
 from regress.sums.triangle import Sums
 from regress.writer.style import Style
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from conftest import REGRESS, ROOT, process
 
+from regress.cli.cores import usable_cores
 from regress.core import limits
 from regress.core.errors import RegressError
 from regress.reader.source import Source
 from regress.sums.accumulate import Summing
-from regress.workers.cores import usable_cores
 
 DATA = "x,y\n0,1\n1,2\n2,6\n"
 MANY = "".join(f"{i},{i * i % 97}\n" for i in range(100_000)).encode()

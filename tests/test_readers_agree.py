@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from conftest import seeds
 
-from regress.reader.blocks import numbers
-from regress.reader.blocks.text import Text
+from regress.fast.blocks import numbers
+from regress.fast.blocks.text import Text
 from regress.reader.rows import RowReader
 
 FORMS = [
@@ -161,7 +161,7 @@ def test_in_blocks(seed, regress, reading):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_with_spawned_workers(seed, regress, reading, monkeypatch):
-    monkeypatch.setattr("regress.workers.process.CAN_FORK", False)
+    monkeypatch.setattr("regress.fast.workers.process.CAN_FORK", False)
     check(seed, regress, reading, cores=3)
 
 

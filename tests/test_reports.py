@@ -91,7 +91,7 @@ def test_spawned_workers_can_predict_from_many_terms(regress, monkeypatch):
     data = "".join(",".join(str(rng.randint(0, 9)) for _ in range(54)) + ",0\n" for _ in range(60))
     expected = regress(data, "--residuals", "--interval", "confidence")
     for name, value in [
-        ("workers.process.CAN_FORK", False),
+        ("fast.workers.process.CAN_FORK", False),
         ("reader.scan.CELLS_FOR_NUMPY", 0),
         ("reader.scan.BYTES_FOR_WORKERS", 0),
     ]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from regress import pipeline
 from regress.cli.console import Progress, complain, hold, write
+from regress.cli.cores import usable_cores
 from regress.core.batch import Data
 from regress.core.errors import NoData
 from regress.options import Options
 from regress.reader.table import Table
-from regress.workers.cores import usable_cores
 from regress.writer.report import report
 
 

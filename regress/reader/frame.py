@@ -146,7 +146,7 @@ class _Pass(Generic[T]):
         if self._parser.inputs and len(rows) >= (
             _ROWS_FOR_NUMPY if "numpy" in sys.modules else arrays.ROWS_AT_ONCE // 4
         ):
-            from regress.reader.blocks.columns import ColumnReader
+            from regress.fast.arrays.columns import ColumnReader
 
             self._arrays = self._arrays or ColumnReader(self._parser)
             batch, rows = self._arrays.read(chunk, audit)

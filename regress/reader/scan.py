@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 from regress.core.audit import Audit
 from regress.core.batch import Rows, Selection, T, Task
 from regress.core.errors import Origin, RegressError
+from regress.core.sharing import BYTES_FOR_WORKERS, Future
 from regress.reader.conventions import Conventions
 from regress.reader.layout import Layout
 from regress.reader.records import lines_of
 from regress.reader.rows import RowReader
-from regress.workers import BYTES_FOR_WORKERS, Future
 
 if TYPE_CHECKING:
-    from regress.reader.blocks.reader import BlockReader
-    from regress.workers.pool import WorkerPool
+    from regress.fast.blocks.reader import BlockReader
+    from regress.fast.workers.pool import WorkerPool
 
 # Where the costs balance: loading NumPy against reading cells in Python, and starting workers against working alone.
 CELLS_FOR_NUMPY = 25_000
@@ -47,7 +47,7 @@ class BlockRunner(Generic[T]):
         return max(sample.count(b"\n"), sample.count(b"\r"), 1) * len(data) / len(sample) * each
 
     def prepare(self) -> None:
-        from regress.reader.blocks.reader import BlockReader
+        from regress.fast.blocks.reader import BlockReader
 
         if not self._blocks and BlockReader.suits(self._rows):
             self._blocks = BlockReader(self._rows)
@@ -127,7 +127,7 @@ class TextPass(Generic[T]):
         is_early = not self._size or 2 * self._bytes_started < size
         repaid = size > BYTES_FOR_WORKERS or (self._seconds > SECONDS_FOR_WORKERS and is_early)
         if self._pool is None and self._cores > 1 and self._wants_numpy and repaid:
-            from regress.workers.pool import WorkerPool
+            from regress.fast.workers.pool import WorkerPool
 
             self._pool = WorkerPool(self._new_runner, self._cores - 1)
         if self._pool and (future := self._pool.offer(data)):

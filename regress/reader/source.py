@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from regress.core.errors import RegressError
+from regress.core.sharing import widen_pipe
 from regress.core.text import encode
-from regress.workers import widen_pipe
 
 _PATIENCE = 1.0  # seconds, for which a live stream's opening is awaited after its third line
 

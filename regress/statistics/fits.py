@@ -15,7 +15,7 @@ from regress.sums.totals import Totals
 from regress.terms.design import Design
 
 if TYPE_CHECKING:
-    from regress.statistics.stacks import Stacked
+    from regress.fast.stacks import Stacked
     from regress.sums.levels import LevelSums
 
 GROUPS_FOR_STACKS = 50
@@ -91,7 +91,7 @@ class Fits:
         """With `each_failure`, all the groups that have no fit are among a stack's `others`."""
         groups = self._totals.sums.groups
         if groups and groups.whole.sums and len(groups) >= GROUPS_FOR_STACKS and self._kept is None:
-            from regress.statistics import stacks
+            from regress.fast import stacks
 
             if stacks.suits(self._fitter, statistics, self._digits):
                 for keys, stack in groups.stacks():

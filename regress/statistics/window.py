@@ -12,8 +12,8 @@ from regress.core.cells import ROUNDED_DIGITS
 from regress.core.errors import RegressError
 from regress.core.index import Index
 from regress.core.limbs import Limbs
+from regress.fast import stacks
 from regress.solver.solution import Need
-from regress.statistics import stacks
 from regress.statistics.fitting import Fitter
 from regress.statistics.inference import names_of
 from regress.statistics.prediction import Annotations, plain

@@ -15,9 +15,9 @@ from regress.terms.expression import power
 from regress.terms.model import Model
 
 if TYPE_CHECKING:
+    from regress.fast.products import ProductSums
     from regress.sums.groups import Groups
     from regress.sums.levels import Tables, Tabulator
-    from regress.sums.products import ProductSums
 
 Evaluate = Callable[[Batch[Any]], tuple[list[Any], Any]]  # gives the terms, and the weights or None
 GroupSums = tuple[Sums, "Tables"]
@@ -134,7 +134,7 @@ class Summing(Task[None]):
     def _summed(self, terms: list[Any], weights: Any, *, may_keep: bool) -> list[Sums]:
         if isinstance(terms[0], Column):
             return [Sums.of(terms, weights, self._plan.powers)]
-        from regress.sums.products import ProductSums
+        from regress.fast.products import ProductSums
 
         if not may_keep:
             return (products := ProductSums()).add(terms, weights) + products.drain()

@@ -13,8 +13,8 @@ import time
 
 def one_core(path):
     from regress.__main__ import main
+    from regress.fast.workers.process import SLOT_BYTES
     from regress.reader.scan import BlockRunner
-    from regress.workers.process import SLOT_BYTES
 
     run, slot, inside, handing = BlockRunner.run, mmap.mmap(-1, SLOT_BYTES), [], []
 

@@ -9,8 +9,8 @@ import numpy as np
 from regress.core.cells import ROUNDED_DIGITS
 from regress.core.limbs import Ints, Limbs
 from regress.core.quotients import Floats, exact_product
-from regress.reader.blocks.numbers import Numbers, scaled
-from regress.reader.blocks.text import Flags
+from regress.fast.blocks.numbers import Numbers, scaled
+from regress.fast.blocks.text import Flags
 
 _WHOLE_TENS = 10 ** np.arange(19)
 _DOUBT = 1e-9

@@ -12,9 +12,9 @@ from regress.core.errors import RegressError
 from regress.core.index import Index
 from regress.core.limbs import Ints, Limbs
 from regress.core.text import decode
-from regress.reader.blocks.numbers import Numbers, scaled
-from regress.reader.blocks.sift import REMARKS
-from regress.reader.blocks.text import Text, Words, as_cells
+from regress.fast.blocks.numbers import Numbers, scaled
+from regress.fast.blocks.sift import REMARKS
+from regress.fast.blocks.text import Text, Words, as_cells
 from regress.reader.values import RowParser
 
 _WIDEST = 32

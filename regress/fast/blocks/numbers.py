@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regress.core.limbs import Ints, Limbs
-from regress.reader.blocks.text import Bytes, Flags, Text, Words, first_bytes
+from regress.fast.blocks.text import Bytes, Flags, Text, Words, first_bytes
 
 Powers = NDArray[np.int16]
 

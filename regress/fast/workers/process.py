@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Literal
 
-from regress.workers import Runner, widen_pipe
+from regress.core.sharing import Runner, widen_pipe
 
 # Forking spares a worker the loading of its modules, but only Linux does it safely.
 CAN_FORK = sys.platform == "linux"

@@ -9,8 +9,8 @@ from regress.core.batch import Input
 from regress.core.index import Index
 from regress.core.limbs import Ints, Limbs
 from regress.core.text import decode
-from regress.reader.blocks.numbers import Numbers
-from regress.reader.blocks.text import Bytes, Flags, Text, as_cells
+from regress.fast.blocks.numbers import Numbers
+from regress.fast.blocks.text import Bytes, Flags, Text, as_cells
 from regress.reader.values import RowParser
 
 _ZERO, _COLON, _POINT = b"0:."

@@ -5,13 +5,13 @@ import numpy as np
 from regress.core.batch import Input
 from regress.core.limbs import Ints, Limbs
 from regress.core.text import decode
-from regress.reader.blocks import numbers
-from regress.reader.blocks.dressed import DressedReader
-from regress.reader.blocks.fields import Fields
-from regress.reader.blocks.labels import LabelReader
-from regress.reader.blocks.sift import Values
-from regress.reader.blocks.text import Text
-from regress.reader.blocks.times import TimeReader
+from regress.fast.blocks import numbers
+from regress.fast.blocks.dressed import DressedReader
+from regress.fast.blocks.fields import Fields
+from regress.fast.blocks.labels import LabelReader
+from regress.fast.blocks.sift import Values
+from regress.fast.blocks.text import Text
+from regress.fast.blocks.times import TimeReader
 from regress.reader.layout import Layout
 from regress.reader.values import RowParser
 

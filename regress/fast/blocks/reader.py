@@ -11,10 +11,10 @@ from regress.core.audit import Audit
 from regress.core.batch import Batch, Input
 from regress.core.limbs import Ints
 from regress.core.text import encode
-from regress.reader.blocks.fields import Fields
-from regress.reader.blocks.sift import Sifter, Values
-from regress.reader.blocks.text import QUOTE, SPACE, Flags, Text
-from regress.reader.blocks.values import ValueReader
+from regress.fast.blocks.fields import Fields
+from regress.fast.blocks.sift import Sifter, Values
+from regress.fast.blocks.text import QUOTE, SPACE, Flags, Text
+from regress.fast.blocks.values import ValueReader
 from regress.reader.rows import RowReader
 
 _FEW = 8  # rows, which the row reader looks at sooner than NumPy could

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from regress.core.limbs import Ints
-from regress.reader.blocks.quotes import hide_quoted
-from regress.reader.blocks.text import CR, LF, QUOTE, SPACE, Flags, Text, places_of
+from regress.fast.blocks.quotes import hide_quoted
+from regress.fast.blocks.text import CR, LF, QUOTE, SPACE, Flags, Text, places_of
 from regress.reader.layout import Layout
 from regress.reader.records import BLANKS, lines_of, take_record
 

@@ -10,7 +10,7 @@ import numpy as np
 from regress.core.audit import Audit, Remark
 from regress.core.batch import Batch, Input, Labels
 from regress.core.limbs import Ints, Limbs
-from regress.reader.blocks.text import Bytes, Flags
+from regress.fast.blocks.text import Bytes, Flags
 from regress.reader.values import RowParser
 
 REMARKS = ("thousands", "percent")

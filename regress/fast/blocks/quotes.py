@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regress.reader.blocks.text import CR, QUOTE, SPACE, Flags, Text, Words
+from regress.fast.blocks.text import CR, QUOTE, SPACE, Flags, Text, Words
 
 
 def hide_quoted(text: Text, separators: Flags, may_join_lines: bool) -> tuple[list[int], bool]:

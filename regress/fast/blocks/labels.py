@@ -5,7 +5,7 @@ import numpy as np
 from regress.core.index import Index
 from regress.core.limbs import Ints
 from regress.core.text import decode
-from regress.reader.blocks.text import WIDEST, Text, as_cells
+from regress.fast.blocks.text import WIDEST, Text, as_cells
 from regress.reader.records import PADDING, split
 from regress.reader.values import Levels
 

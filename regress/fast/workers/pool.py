@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from regress.workers import Future, Runner
-from regress.workers.process import SLOT_BYTES, SLOTS, Worker, ready
+from regress.core.sharing import Future, Runner
+from regress.fast.workers.process import SLOT_BYTES, SLOTS, Worker, ready
 
 _MOST_WORKERS = 64  # the parent cannot feed more
 _early: list[Worker] = []

@@ -8,11 +8,11 @@ import numpy as np
 from regress.core.audit import Audit
 from regress.core.batch import Batch, Input
 from regress.core.limbs import Ints, Limbs
+from regress.fast.arrays import doubles
+from regress.fast.blocks.numbers import Numbers
+from regress.fast.blocks.sift import Sifter, Values
+from regress.fast.blocks.text import Flags
 from regress.reader.arrays import cell
-from regress.reader.blocks import doubles
-from regress.reader.blocks.numbers import Numbers
-from regress.reader.blocks.sift import Sifter, Values
-from regress.reader.blocks.text import Flags
 from regress.reader.values import RowParser
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
