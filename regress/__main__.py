@@ -7,6 +7,7 @@ import signal
 import sys
 
 from regress.core.sharing import BYTES_FOR_WORKERS
+from regress.core.switch import repays
 
 
 def main() -> None:
@@ -39,7 +40,7 @@ def main() -> None:
 def _start_a_worker_for_large_input() -> None:
     """It loads NumPy while this process loads click. Arguments are not parsed yet, so any file's name counts."""
     paths = [each for each in ("/dev/stdin", *sys.argv[1:]) if os.path.isfile(each)]
-    if sys.platform != "linux" or sum(map(os.path.getsize, paths)) <= BYTES_FOR_WORKERS:
+    if sys.platform != "linux" or not repays(sum(map(os.path.getsize, paths)), BYTES_FOR_WORKERS):
         return
     from regress.cli import cores
     from regress.fast.workers import pool

@@ -55,16 +55,12 @@ def regress(tmp_path, monkeypatch, capfdbinary):
 
 @pytest.fixture
 def reading(monkeypatch):
-    """Choose the reader, the size of a block and the number of processes, so that small inputs reach every path."""
+    """Turn the accelerators all off or all on, and choose the size of a block and the number of processes."""
 
-    def choose(numpy=False, chunk=1 << 19, cores=1):
-        monkeypatch.setattr("regress.reader.scan.CELLS_FOR_NUMPY", -1 if numpy else 10**12)
-        monkeypatch.setattr("regress.reader.scan.BYTES_FOR_WORKERS", 0)
+    def choose(fast=False, chunk=1 << 19, cores=1):
+        monkeypatch.setenv("REGRESS_FAST", "always" if fast else "0")
         monkeypatch.setattr("regress.reader.table.CHUNK_BYTES", chunk)
         monkeypatch.setattr("regress.cli.run.usable_cores", lambda: cores)
-        for name in ("core.batch.ROWS_FOR_LIMBS", "statistics.forms.ROWS_FOR_LIMBS", "writer.style._ROWS_FOR_ORJSON"):
-            monkeypatch.setattr(f"regress.{name}", 1 if numpy else 10**9)
-        monkeypatch.setattr("regress.statistics.fits.GROUPS_FOR_STACKS", 1 if numpy else 10**9)
 
     return choose
 

@@ -90,7 +90,7 @@ def test_each_line_is_used_noted_or_refused(seed, regress, reading):
     table = Table(rng)
     lines = table.heading() + table.body(with_faults=rng.random() < 0.4) + table.footer()
     roles = [role for role, _ in lines]
-    reading(numpy=seed % 2, chunk=rng.choice([40, 200, 1 << 19]))
+    reading(fast=seed % 2, chunk=rng.choice([40, 200, 1 << 19]))
     result = regress(text_of(lines), "-D", ",")
     if "fault" in roles:
         result.refuses("line")

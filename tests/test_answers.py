@@ -40,7 +40,7 @@ def test_each_window_is_a_plain_fit_of_its_rows(seed, regress, reading):
     def text(some):
         return "k,w,u,v,y\n" + "".join(",".join(row) + "\n" for row in some)
 
-    reading(numpy=seed % 2, chunk=rng.choice([50, 300, 1 << 19]))
+    reading(fast=seed % 2, chunk=rng.choice([50, 300, 1 << 19]))
     lines = regress(text(rows), *model, *report, "--window", size, *["-g", "k"] * is_grouped).out.splitlines()[1:]
     reading()
     used = []
@@ -82,22 +82,22 @@ TABLE = [(k, f"2024-01-{t:02}", x, x * x % 7) for t, (k, x) in enumerate(zip("ab
         ("'2024-01-04' < t and t != '2024-01-09T00:00Z'", lambda k, t, x: t > "2024-01-04" and t[-1] != "9"),
     ],
 )
-@pytest.mark.parametrize("numpy", [False, True])
-def test_where_is_the_same_as_leaving_the_rows_out(test, passes, numpy, regress, reading):
+@pytest.mark.parametrize("fast", [False, True])
+def test_where_is_the_same_as_leaving_the_rows_out(test, passes, fast, regress, reading):
     def text(rows):
         return "k,t,x,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
 
     expected = regress(text(row for row in TABLE if passes(*row[:3])), "-x", "x", "--json")
-    reading(numpy)
+    reading(fast)
     spoiled = [row if passes(*row[:3]) else (*row[:3], "oops") for row in TABLE[:6]] + TABLE[6:]
     assert regress(text(spoiled), "-x", "x", "-y", "y", "--json", "--where", test, "--strict") == expected
     rows = regress(text(TABLE), "-x", "x", "--residuals", "--where", test).out.splitlines()[1:]
     assert [not line.endswith("NA") for line in rows] == [passes(*row[:3]) for row in TABLE]
 
 
-@pytest.mark.parametrize("numpy", [False, True])
-def test_a_filter_hides_no_swapped_header(numpy, regress, reading):
-    reading(numpy)
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_filter_hides_no_swapped_header(fast, regress, reading):
+    reading(fast)
     regress("k,x,y\na,1,2\na,2,5\nk,y,x\na,9,3\n", "--where", "k == 'a'").refuses("line 4", "order")
 
 

@@ -133,7 +133,7 @@ def sources():
     ]
 
 
-@pytest.mark.parametrize("rows_for_numpy", [1, 10**9])
+@pytest.mark.parametrize("fast", [False, True])
 @pytest.mark.parametrize(
     ("keywords", "options"),
     [
@@ -152,8 +152,8 @@ def sources():
         ),
     ],
 )
-def test_the_two_faces_give_the_same_reports(keywords, options, rows_for_numpy, regress, monkeypatch):
-    monkeypatch.setattr("regress.reader.frame._ROWS_FOR_NUMPY", rows_for_numpy)
+def test_the_two_faces_give_the_same_reports(keywords, options, fast, regress, reading):
+    reading(fast)
     report, summary = (regress(None, *options.split(), each, FIRMS).out for each in ("--json", "-s"))
     for source in sources():
         model = fit(source, quiet=True, **keywords)
@@ -206,7 +206,7 @@ def test_reports_on_rows_are_columns():
 
 def test_notes_are_warnings_and_nothing_is_printed_or_forked(capfd, monkeypatch):
     monkeypatch.setattr("os.fork", None)
-    monkeypatch.setattr("regress.reader.scan.BYTES_FOR_WORKERS", 0)
+    monkeypatch.setenv("REGRESS_FAST", "always")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         assert fit(io.StringIO("x,y\n" + "1,NA\n1,3\n2,5\n" * 9000), jobs=2).coefficients == [2, 1]

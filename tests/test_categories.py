@@ -60,11 +60,11 @@ def test_against_explicit_indicators(seed, regress, reading):
     def text(some):
         return "a,b,f,w,x,y\n" + "".join(",".join(row) + "\n" for row in some)
 
-    for numpy, cores in ((False, 1), (True, 1 + (seed % 5 == 0))):
+    for fast, cores in ((False, 1), (True, 1 + (seed % 5 == 0))):
         rng.shuffle(rows)
-        reading(numpy, rng.choice([90, 400, 1 << 19]), cores)
+        reading(fast, rng.choice([90, 400, 1 << 19]), cores)
         assert regress(text(rows), *model, *report).out == expected
-    reading(numpy=seed % 2)
+    reading(fast=seed % 2)
     cuts = sorted(rng.choices(range(len(rows) + 1), k=3))
     shards = "".join(regress(text(rows[i:j]), *model, "--sums").out for i, j in zip([0, *cuts], [*cuts, None]))
     assert regress(shards, "--merge", *report).out == expected
@@ -96,7 +96,7 @@ def test_residuals_under_effects_are_those_under_categories(seed, regress, readi
     data = "a,b,f,w,x,y\n" + "".join(",".join(row) + "\n" for row in panel(rng)) + "p,u,lone,1,2,3\n"
     options = ["--influence", *["-w", "w"] * (seed % 2)]
     expected = regress(data, "y ~ x + f + a", *options)
-    reading(numpy=seed % 4 > 1)
+    reading(fast=seed % 4 > 1)
     assert regress(data, "y ~ x | f + a", *options) == expected and expected.out.endswith(",3,0,1,NA,NA\n")
 
 

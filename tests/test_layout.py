@@ -57,11 +57,11 @@ def test_layouts(text, separator, names, kinds, labels):
         ],
     ],
 )
-@pytest.mark.parametrize("numpy", [False, True])
-def test_dates_as_people_write_them(form, numpy, regress, reading):
+@pytest.mark.parametrize("fast", [False, True])
+def test_dates_as_people_write_them(form, fast, regress, reading):
     rng, start = random.Random(1), datetime(1970, 1, 1, tzinfo=UTC)
     times = [rng.randrange(-(10**9), 2 * 10**9) for _ in range(60)]
-    reading(numpy=numpy, chunk=600)
+    reading(fast=fast, chunk=600)
     data = "".join(f"{(start + timedelta(seconds=time)).strftime(form)};{time}\n" for time in times)
     assert regress(data, "-x", "seconds(c1)") == (0, "1;0\n", "")
 

@@ -195,9 +195,9 @@ def test_just_under_the_limits(regress):
     regress(f"0 0\n1 1e{'9' * 5000}\n").refuses("1e±400")
 
 
-@pytest.mark.parametrize("cells_for_numpy", [0, 10**9])
-def test_the_limit_on_groups(cells_for_numpy, regress, monkeypatch):
-    monkeypatch.setattr("regress.reader.scan.CELLS_FOR_NUMPY", cells_for_numpy)
+@pytest.mark.parametrize("fast", [False, True])
+def test_the_limit_on_groups(fast, regress, reading, monkeypatch):
+    reading(fast)
     monkeypatch.setattr(limits, "GROUPS", 2)
     data = "a,0,0\na,1,1\nb,0,0\nb,1,2\nNA,1,1\n"
     assert regress(data, "-g", 1).out == "a,1,0\nb,2,0\n"

@@ -171,12 +171,12 @@ def test_undecodable_keys_stay_distinct_in_valid_unicode(regress):
     assert regress(rewritten, "--merge").out == regress(data, "-g", "k").out == "\udce8,2,-1\n\udce9,1,0\n"
 
 
-@pytest.mark.parametrize("numpy", [False, True])
-def test_groups_of_very_many_terms_keep_a_triangle_each(numpy, regress, reading, monkeypatch):
+@pytest.mark.parametrize("fast", [False, True])
+def test_groups_of_very_many_terms_keep_a_triangle_each(fast, regress, reading, monkeypatch):
     firms = (ROOT / "testdata" / "firms.csv").read_text() + "M,2020,south,1,NA,1,1\n"
     options = ["sales ~ ads + price + factor(year)", "-g", "region", "-w", "staff"]
     sums, robust = regress(firms, *options, "--sums").out, regress(firms, *options, "--robust", "--json")
-    reading(numpy, 400)
+    reading(fast, 400)
     monkeypatch.setattr("regress.sums.accumulate.TERMS_IN_STACKS", 0)
     assert regress(firms, *options, "--sums").out == regress(sums, "--merge", "--sums").out == sums != ""
     assert regress(firms, *options, "--robust", "--json") == robust

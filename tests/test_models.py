@@ -119,5 +119,5 @@ def test_many_groups_at_once_give_what_each_does_alone(seed, regress, reading):
     options += rng.choice([[], ["--json"], ["--stats", "n,df,r,r2,adj_r2,rss,sigma,f,f_p,se,t,p"]])
     reading()
     expected = regress(data, *options)
-    reading(numpy=True)
+    reading(fast=True)
     assert regress(data, *options) == expected

@@ -237,6 +237,6 @@ def test_ordinary_rows_do_not_reach_the_row_reader(line, regress, reading, monke
     monkeypatch.setattr(
         RowReader, "read", lambda self, lines, audit: read(self, (handed.append(x) or x for x in lines), audit)
     )
-    reading(numpy=True)
+    reading(fast=True)
     assert float(re.split("[,\t| ]", regress("".join(lines), "--stats", "n").out)[-1]) > 8900
     assert 1 <= len(handed) < 40

@@ -86,16 +86,12 @@ def test_predict(fitted, other, expected, regress):
     assert regress(fitted, "--predict", "other").out == expected
 
 
-def test_spawned_workers_can_predict_from_many_terms(regress, monkeypatch):
+def test_spawned_workers_can_predict_from_many_terms(regress, reading, monkeypatch):
     rng = random.Random(1)
     data = "".join(",".join(str(rng.randint(0, 9)) for _ in range(54)) + ",0\n" for _ in range(60))
     expected = regress(data, "--residuals", "--interval", "confidence")
-    for name, value in [
-        ("fast.workers.process.CAN_FORK", False),
-        ("reader.scan.CELLS_FOR_NUMPY", 0),
-        ("reader.scan.BYTES_FOR_WORKERS", 0),
-    ]:
-        monkeypatch.setattr(f"regress.{name}", value)
+    reading(fast=True, cores=2)
+    monkeypatch.setattr("regress.fast.workers.process.CAN_FORK", False)
     assert regress(data, "--residuals", "--interval", "confidence") == expected and expected.status == 0
 
 

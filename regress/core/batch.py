@@ -7,6 +7,7 @@ from regress.core.audit import Audit, Key
 from regress.core.column import Column
 from regress.core.errors import RegressError
 from regress.core.schema import Schema
+from regress.core.switch import repays
 from regress.core.vector import V
 
 T = TypeVar("T")
@@ -75,7 +76,7 @@ class Batch(NamedTuple, Generic[V]):
         members: dict[Key, list[int]] = {}
         for row, key in enumerate(self.keys(columns)):
             members.setdefault(key, []).append(row)
-        batch = self if len(self.lines) > ROWS_FOR_LIMBS * len(members) else self.in_python()
+        batch = self if repays(len(self.lines), ROWS_FOR_LIMBS * len(members)) else self.in_python()
         yield from ((key, rows, batch.take(rows)) for key, rows in members.items())
 
     def apply(self, function: "Callable[[Batch[Any]], T]") -> T:

@@ -10,6 +10,7 @@ from regress.core.audit import Audit, Key
 from regress.core.batch import Batch, Dialect, Rows, Selection, T, Task
 from regress.core.errors import NoData, Origin, RegressError
 from regress.core.schema import Schema
+from regress.core.switch import repays
 from regress.reader import arrays
 from regress.reader.arrays import Array, Chunks, cell
 from regress.reader.conventions import Conventions
@@ -143,8 +144,8 @@ class _Pass(Generic[T]):
 
     def _batches(self, chunk: Sequence[Array], audit: Audit) -> Iterator[Batch[Any]]:
         rows: Sequence[int] = range(len(chunk[0]))
-        if self._parser.inputs and len(rows) >= (
-            _ROWS_FOR_NUMPY if "numpy" in sys.modules else arrays.ROWS_AT_ONCE // 4
+        if self._parser.inputs and repays(
+            len(rows), _ROWS_FOR_NUMPY if "numpy" in sys.modules else arrays.ROWS_AT_ONCE // 4
         ):
             from regress.fast.arrays.columns import ColumnReader
 

@@ -10,6 +10,7 @@ from regress.core.audit import Audit
 from regress.core.batch import Rows, Selection, T, Task
 from regress.core.errors import Origin, RegressError
 from regress.core.sharing import BYTES_FOR_WORKERS, Future
+from regress.core.switch import repays
 from regress.reader.conventions import Conventions
 from regress.reader.layout import Layout
 from regress.reader.records import lines_of
@@ -123,9 +124,9 @@ class TextPass(Generic[T]):
     def _start(self, data: memoryview) -> Future:
         self._bytes_started += len(data)
         size = max(self._size, self._bytes_started)
-        self._wants_numpy = self._wants_numpy or self._runner.cost(data) * size / len(data) > CELLS_FOR_NUMPY
+        self._wants_numpy = self._wants_numpy or repays(self._runner.cost(data) * size / len(data), CELLS_FOR_NUMPY)
         is_early = not self._size or 2 * self._bytes_started < size
-        repaid = size > BYTES_FOR_WORKERS or (self._seconds > SECONDS_FOR_WORKERS and is_early)
+        repaid = repays(size, BYTES_FOR_WORKERS) or (self._seconds > SECONDS_FOR_WORKERS and is_early)
         if self._pool is None and self._cores > 1 and self._wants_numpy and repaid:
             from regress.fast.workers.pool import WorkerPool
 

@@ -7,6 +7,7 @@ from regress.core.audit import Key
 from regress.core.errors import Damaged, RegressError, counted, listed, quoted
 from regress.core.notes import Notes
 from regress.core.order import lookalikes, order
+from regress.core.switch import repays
 from regress.statistics.fitting import Fitter
 from regress.statistics.inference import Inference
 from regress.statistics.rounding import reproduces
@@ -90,7 +91,7 @@ class Fits:
     def in_stacks(self, statistics: Sequence[str], *, each_failure: bool = False) -> Iterator[Stack | GroupFit]:
         """With `each_failure`, all the groups that have no fit are among a stack's `others`."""
         groups = self._totals.sums.groups
-        if groups and groups.whole.sums and len(groups) >= GROUPS_FOR_STACKS and self._kept is None:
+        if groups and groups.whole.sums and repays(len(groups), GROUPS_FOR_STACKS) and self._kept is None:
             from regress.fast import stacks
 
             if stacks.suits(self._fitter, statistics, self._digits):

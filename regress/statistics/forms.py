@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from regress.core.batch import ROWS_FOR_LIMBS, Batch
 from regress.core.column import Column
+from regress.core.switch import repays
 from regress.statistics import power_of_two
 from regress.statistics.inference import Inference
 from regress.terms.expression import Evaluator
@@ -48,7 +49,8 @@ class DesignRows(NamedTuple):
 
     @property
     def in_limbs(self) -> bool:
-        return getattr(self.vectors[0], "length", 0) >= ROWS_FOR_LIMBS
+        length = getattr(self.vectors[0], "length", 0)
+        return bool(length) and repays(length, ROWS_FOR_LIMBS)
 
 
 class Forms:

@@ -12,7 +12,7 @@ from regress.core.cells import ROUNDED_DIGITS
 from regress.core.errors import RegressError
 from regress.core.index import Index
 from regress.core.limbs import Limbs
-from regress.fast import stacks
+from regress.core.switch import is_on
 from regress.solver.solution import Need
 from regress.statistics.fitting import Fitter
 from regress.statistics.inference import names_of
@@ -91,7 +91,9 @@ class Windows:
     def _fit(self, stack: LevelSums, rounded: Any) -> list[Any]:
         fitter = self._fitter(rounded.any(axis=1))
         waiting = stack.counts >= (self._size or len(fitter.places))
-        if not stacks.suits(fitter, self._statistics, self._digits):
+        if is_on():
+            from regress.fast import stacks
+        if not (is_on() and stacks.suits(fitter, self._statistics, self._digits)):
             columns: list[Any] = [[None] * len(waiting) for _ in names(self._design, self._statistics)]
         else:
             found = stacks.Stacked(fitter, stack, self._statistics, with_notes=False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from regress.core.batch import Dialect
 from regress.core.errors import escaped
+from regress.core.switch import repays
 from regress.core.text import encode
 from regress.options import Options
 from regress.reader.records import BLANKS
@@ -70,7 +71,7 @@ class Style(NamedTuple):
 
     def rows(self, columns: Sequence[Any]) -> list[bytes]:
         """Each row's cells, each after a separator, from columns that are lists of values or arrays of doubles."""
-        is_many = len(columns[0]) >= _ROWS_FOR_ORJSON and not all(isinstance(column, list) for column in columns)
+        is_many = repays(len(columns[0]), _ROWS_FOR_ORJSON) and not all(isinstance(column, list) for column in columns)
         is_usual = not self.digits and self.separator in ",;|\t " and self.separator != self.decimal
         if is_many and is_usual and all(map(_are_doubles, columns)):
             return self._doubles(columns)
