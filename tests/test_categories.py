@@ -254,9 +254,3 @@ def test_robust_errors_keep_their_digits_in_unix_time(regress):
         ]
         cubic = 3 if model else 4  # its error does not depend on the origin, and nor does F
         assert [found[1][cubic], found[1][-1]] == near([found[0][cubic], found[0][-1]])
-
-
-def test_a_total_is_no_level_of_a_category_but_may_be_a_firm(regress):
-    data = "k,x,y\na,1,3\na,2,5\nb,1,4\nTotal,4,12\n"
-    assert regress(data, "y ~ x + k", "--stats", "n").out == "2,1,1,3\n"
-    assert regress(data, "y ~ x | k", "--stats", "n").out == "2,4\n"

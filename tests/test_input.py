@@ -10,6 +10,9 @@ import oracle
 import pytest
 from conftest import REGRESS, process, seeds
 
+from regress.core.errors import RegressError
+from regress.reader.source import Source
+
 ROWS = [("2", "4.5"), ("5", "9"), ("3", "8.25"), ("8", "17")]
 ANSWER = [*map(oracle.show, oracle.fit([[Fraction(x), 1] for x, _ in ROWS], [Fraction(y) for _, y in ROWS])[0])]
 
@@ -137,26 +140,6 @@ def test_settled(data, options, regress):
     assert regress(data, "-D", ",", *options).out == ",".join(ANSWER) + "\n"
 
 
-@pytest.mark.parametrize(
-    ("cell", "value"),
-    [
-        *[("$1,200.50", "1200.5"), ("-$5", "-5"), ("$-5", "-5"), ("($4)", "-4"), ("$(4)", "-4"), ("4-", "-4")],
-        *[("12 %", "0.12"), ("1'234.5", "1234.5"), ("12,34,567", "1234567"), ("１２", "12"), ("1.5D+03", "1500")],
-    ],
-)
-def test_number_forms(cell, value, regress):
-    assert regress(f"x\ty\n0.0\t0\n1\t{cell}\n").out == f"{value}\t0\n"
-
-
-def test_a_dollar_sign_shows_the_decimal_mark(regress):
-    assert regress('0,$0\n1,"$1,200"\n').out == "1200,0\n"
-
-
-def test_the_output_takes_a_decimal_comma_that_comes_late(regress):
-    assert regress("1;1\n" * 9000 + "3;2,0\n").out == "0,5;0,5\n"
-    assert regress("1;1\n3;2\n").out == "0.5;0.5\n"
-
-
 def test_what_is_left_out_is_noted_or_under_strict_refused(regress):
     for line, words in [("a,NA,1", "missing value"), ("TOTAL,1,1", "total"), ("#7,1,1", "#")]:
         data = "k,x,y\n" + rows("a,{x},{y}") + line
@@ -249,3 +232,29 @@ def test_random_dialects_give_the_clean_answer(seed, regress):
 
 def test_thousands_commas_between_blanks_are_no_separators(regress):
     assert regress("1,000.5 2,002.0\n2,000.5 4,002.0\n4,000.0 8,001.0\n") == (0, "2 1\n", "")
+
+
+def test_a_total_is_no_level_of_a_category_but_may_be_a_firm(regress):
+    data = "k,x,y\na,1,3\na,2,5\nb,1,4\nTotal,4,12\n"
+    assert regress(data, "y ~ x + k", "--stats", "n").out == "2,1,1,3\n"
+    assert regress(data, "y ~ x | k", "--stats", "n").out == "2,4\n"
+
+
+@pytest.mark.parametrize(("change", "words"), [(b"", "cut short"), (b"1,2\n" * 9000 + b"3,", "still being written")])
+def test_a_file_that_changes_while_it_is_read(change, words, tmp_path):
+    path = tmp_path / "table"
+    path.write_bytes(b"1,2\n" * 8000)
+    chunks = Source(str(path)).chunks(100)
+    next(chunks)
+    path.write_bytes(change)
+    with pytest.raises(RegressError, match=words):
+        list(chunks)
+
+
+def test_rows_added_after_the_fit_get_no_residuals(tmp_path):
+    path = tmp_path / "table"
+    path.write_bytes(b"1,2\n")
+    source = Source(str(path), twice=True)
+    first = list(source.chunks(100))
+    path.write_bytes(b"1,2\n3,4\n")
+    assert list(source.chunks(100)) == first

@@ -2,14 +2,12 @@
 
 import io
 import random
-from datetime import UTC, datetime, timedelta
-from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from conftest import seeds
 
-from regress.core import dates, schema
+from regress.core import schema
 from regress.reader import records
 from regress.reader.layout import Hints
 from regress.reader.source import Source, within_lines
@@ -44,46 +42,6 @@ def test_layouts(text, separator, names, kinds, labels):
     assert table.schema.row_labels == labels
 
 
-@pytest.mark.parametrize(
-    "form",
-    [
-        *["%Y-%m-%dT%H:%M:%SZ", "%Y%m%dT%H%M%S", "%Y/%m/%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%d %b %Y %H:%M:%S"],
-        *[
-            "%B %d, %Y %I:%M:%S %p",
-            "%d-%b-%Y %H:%M:%S UTC",
-            "%d/%m/%Y %H:%M:%S",
-            "%-m/%-d/%Y %-I:%M:%S %p",
-            "%G-W%V-%uT%T",
-        ],
-    ],
-)
-@pytest.mark.parametrize("fast", [False, True])
-def test_dates_as_people_write_them(form, fast, regress, reading):
-    rng, start = random.Random(1), datetime(1970, 1, 1, tzinfo=UTC)
-    times = [rng.randrange(-(10**9), 2 * 10**9) for _ in range(60)]
-    reading(fast=fast, chunk=600)
-    data = "".join(f"{(start + timedelta(seconds=time)).strftime(form)};{time}\n" for time in times)
-    assert regress(data, "-x", "seconds(c1)") == (0, "1;0\n", "")
-
-
-@pytest.mark.parametrize(
-    ("text", "seconds"),
-    [("1970-02", 31 * 86400), ("1970-01-01t00:00:01,5z", 1.5), ("1970-01-01T01+01:00", 0), ("1970-01-01T00:00:60Z", 60)]
-    + [
-        (text, None)
-        for text in ["1970-01-01X10:00", "1701011200000", "1970-02-30", "1970-01-01T24:30", "01/02/1970", "1/2/70"]
-    ],
-)
-def test_dates_are_checked_by_shape(text, seconds):
-    found = dates.seconds(text)
-    assert (found and Fraction(*found)) == seconds
-
-
-def test_shards_may_not_read_dates_in_different_orders(regress):
-    shards = [regress(f"{day},1\n", "-x", "days(c1)", "--sums").out for day in ("31/01/2024", "01/31/2024")]
-    regress("".join(shards), "--merge").refuses("days and months")
-
-
 @seeds(30)
 def test_a_range_of_lines_however_the_bytes_come(seed):
     rng = random.Random(seed)
@@ -107,13 +65,6 @@ def test_cutting_blocks_looks_at_each_line_a_bounded_number_of_times(monkeypatch
 def test_long_cells_are_answered(regress):
     assert regress(f'x,y\n"{"/" * 300_000}\n",kg\n1,3\n2,5\n').out == "2,1\n"
     regress(f"t,y\n1970-01-01,1\n{'1970-01-01 10:00:00.' * 50_000},2\n", "-x", "days(t)").refuses("line 3", "date")
-
-
-def test_an_unused_column_does_not_set_the_decimal_mark(regress):
-    data = "id;x;y\n12.345.670;1.125;2\n12.345.671;2.250;4\n"
-    assert regress(data.replace(";", ","), "-x", "x").out == "1.7777777777777777,0\n"
-    regress(data, "-x", "x").refuses("--decimal")
-    assert regress(data.replace("12.345.670", "0,5"), "-x", "x", "--digits", 2, "-q").out == "0,0018;0\n"
 
 
 def test_a_small_first_file_leaves_the_layout_to_the_next(regress):

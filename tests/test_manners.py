@@ -2,6 +2,7 @@
 
 import os
 import pty
+import random
 import resource
 import signal
 import subprocess
@@ -11,11 +12,10 @@ from pathlib import Path
 
 import pytest
 from conftest import REGRESS, ROOT, process
+from test_readers_agree import check as check_readers_agree
 
 from regress.cli.cores import usable_cores
 from regress.core import limits
-from regress.core.errors import RegressError
-from regress.reader.source import Source
 from regress.sums.accumulate import Summing
 
 DATA = "x,y\n0,1\n1,2\n2,6\n"
@@ -94,26 +94,6 @@ def test_a_closed_pipe_is_silent():
 def test_a_c_locale():
     environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert process("É,y\n0,1\n1,2\n", "-x", "é", "--names", env=environment) == (0, "É,intercept\n1,1\n", "")
-
-
-@pytest.mark.parametrize(("change", "words"), [(b"", "cut short"), (b"1,2\n" * 9000 + b"3,", "still being written")])
-def test_a_file_that_changes_while_it_is_read(change, words, tmp_path):
-    path = tmp_path / "table"
-    path.write_bytes(b"1,2\n" * 8000)
-    chunks = Source(str(path)).chunks(100)
-    next(chunks)
-    path.write_bytes(change)
-    with pytest.raises(RegressError, match=words):
-        list(chunks)
-
-
-def test_rows_added_after_the_fit_get_no_residuals(tmp_path):
-    path = tmp_path / "table"
-    path.write_bytes(b"1,2\n")
-    source = Source(str(path), twice=True)
-    first = list(source.chunks(100))
-    path.write_bytes(b"1,2\n3,4\n")
-    assert list(source.chunks(100)) == first
 
 
 def start_workers():
@@ -274,3 +254,18 @@ def test_groups_too_small_to_fit_are_only_counted(regress, monkeypatch):
     monkeypatch.setattr(Summing, "add", lambda self, batch: summed.append(len(batch.lines)) or add(self, batch))
     status, out, err = regress("".join(rows), "-g", 1, "-x", "2-9", "--json")
     assert (status, out.count('"n": 1,'), sum(summed)) == (0, 7, 12) and "group 'b': 1 row cannot" in err
+
+
+def test_spawned_workers_can_predict_from_many_terms(regress, reading, monkeypatch):
+    rng = random.Random(1)
+    data = "".join(",".join(str(rng.randint(0, 9)) for _ in range(54)) + ",0\n" for _ in range(60))
+    expected = regress(data, "--residuals", "--interval", "confidence")
+    reading(fast=True, cores=2)
+    monkeypatch.setattr("regress.fast.workers.process.CAN_FORK", False)
+    assert regress(data, "--residuals", "--interval", "confidence") == expected and expected.status == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_with_spawned_workers(seed, regress, reading, monkeypatch):
+    monkeypatch.setattr("regress.fast.workers.process.CAN_FORK", False)
+    check_readers_agree(seed, regress, reading, cores=3)

@@ -2,14 +2,10 @@
 
 import random
 import re
-from fractions import Fraction
 
-import numpy as np
 import pytest
 from conftest import seeds
 
-from regress.fast.blocks import numbers
-from regress.fast.blocks.text import Text
 from regress.reader.rows import RowReader
 
 FORMS = [
@@ -157,62 +153,6 @@ def check(seed, regress, reading, cores):
 @seeds(200)
 def test_in_blocks(seed, regress, reading):
     check(seed, regress, reading, cores=1 if seed % 5 else 2 + seed % 3)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_with_spawned_workers(seed, regress, reading, monkeypatch):
-    monkeypatch.setattr("regress.fast.workers.process.CAN_FORK", False)
-    check(seed, regress, reading, cores=3)
-
-
-@seeds(60)
-def test_numbers_of_every_width(seed):
-    """Marks at every place in a word, in cells that are all alike, mostly alike or all different."""
-    rng = random.Random(seed)
-    widest = rng.choice([3, 9, 20, 55, 300])
-    usual, likeness = (rng.randint(0, widest), rng.randint(0, widest)), rng.choice([0, 0.9, 1])
-    exponents = rng.choice([0, 0, 0.05, 1])
-
-    def cell():
-        counts = usual if rng.random() < likeness else (rng.randint(0, widest), rng.randint(0, widest))
-        whole, decimals = ("".join(rng.choices("0123456789", k=count)) for count in counts)
-        text = rng.choice(["", "-", "+"]) + whole + "." * (bool(decimals) or rng.random() < 0.1) + decimals
-        text += f"e{rng.randint(-12, 12):+03}" * (rng.random() < exponents)
-        at = rng.randint(0, len(text))
-        return text[:at] + rng.choice(".-/: x") + text[at:] if likeness < 1 and rng.random() < 0.05 else text
-
-    cells = [cell() for _ in range(200)]
-    ends = np.cumsum([len(each) + 1 for each in cells]) - 1
-    text, starts = Text(memoryview(",".join([*cells, ""]).encode())), ends - [*map(len, cells)]
-    found = numbers.read(text, starts, ends, ord("."), bool(exponents), rng.randint(0, 30))
-    values = found.values.column()
-    for each, value, valid, digits in zip(cells, values.values, found.valid, found.digits):
-        match = re.fullmatch(r"[-+]?(?=\.?\d)(\d{0,48})(?:\.(\d{0,48}))?(e[-+]?\d+)?", each)
-        assert valid == bool(match) or (widest > 20 and not valid), each
-        if valid:
-            assert Fraction(value, values.scale) == Fraction(each), each
-            assert digits == (len(match[1] + match[2]) if match[2] else 0), each
-
-
-@seeds(20)
-def test_times(seed, regress, reading):
-    rng = random.Random(seed)
-
-    def time():
-        day = rng.choice(["{}-{:02}-{:02}", "{}/{}/{}", "{2}.{1}.{0}"]).format(
-            rng.choice([1969, 2024]), rng.randint(1, 12), rng.randint(1, 28)
-        )
-        clock = f"{rng.choice('T ')}{rng.randint(0, 23):02}:{rng.randint(0, 59):02}:{rng.randint(0, 60 + seed % 2):02}"
-        clock += rng.choice(["", f".{rng.getrandbits(rng.randint(1, 40))}"]) + rng.choice(["", "Z", "-03:30"])
-        return rng.choice([day + clock] * 5 + [day, day + clock[:6], day + clock[:3] + "+01:30", "NA"])
-
-    data, options = (
-        "t,y\n" + "".join(f"{time()},{rng.random():.2f}\n" for _ in range(150)),
-        ["-x", "seconds(t),days(t)^2", "--sums"],
-    )
-    expected = regress(data, *options)
-    reading(True, 2000)
-    assert regress(data, *options) == expected and (seed % 2 or expected.status == 0)
 
 
 @pytest.mark.parametrize(

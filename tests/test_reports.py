@@ -2,7 +2,6 @@
 
 import json
 import math
-import random
 from fractions import Fraction
 from pathlib import Path
 
@@ -84,15 +83,6 @@ def test_residuals_of_a_large_pipe(form):
 def test_predict(fitted, other, expected, regress):
     Path("other").write_text(other)
     assert regress(fitted, "--predict", "other").out == expected
-
-
-def test_spawned_workers_can_predict_from_many_terms(regress, reading, monkeypatch):
-    rng = random.Random(1)
-    data = "".join(",".join(str(rng.randint(0, 9)) for _ in range(54)) + ",0\n" for _ in range(60))
-    expected = regress(data, "--residuals", "--interval", "confidence")
-    reading(fast=True, cores=2)
-    monkeypatch.setattr("regress.fast.workers.process.CAN_FORK", False)
-    assert regress(data, "--residuals", "--interval", "confidence") == expected and expected.status == 0
 
 
 def test_predict_from_dates_alone(regress):
