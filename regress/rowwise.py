@@ -92,6 +92,7 @@ def predictions(
     selection = Selection(
         inputs,
         tuple(dict.fromkeys(map(there.__getitem__, labels))),
+        tuple(map(there.__getitem__, keys)),
         strict=strict,
         total_is_a_key=0 in map(there.get, (*keys, *model.absorbed)),
     )

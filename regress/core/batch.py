@@ -114,6 +114,7 @@ class Selection(NamedTuple):
     strict: bool = False  # a row left out is an error
     total_is_a_key: bool = False  # a first cell of `Total` names a group, an effect or a cluster
     every_row: bool = False  # the audit keeps the rows that are in no batch
+    has_formula: bool = False  # advice must then speak of the formula, not of -x and -y
 
 
 class Rows(NamedTuple):

@@ -12,6 +12,7 @@ MIXED = "text and numbers"  # mostly text
 TEXT = "text"
 CODES = "text that starts with digits"  # as 12kg does, which may well be meant as a number
 DATES = "dates"
+LOGICAL = "true or false"  # a frame's bool column: FALSE and TRUE as labels, and 0 and 1 as numbers
 EMPTY = "empty"
 ABSENT = "a name with no cells"
 
@@ -21,6 +22,8 @@ class Schema(NamedTuple):
     names: tuple[str, ...] = ()
     aliases: tuple[tuple[str, ...], ...] = ()  # the heading's further rows
     row_labels: int = 0  # how many columns, on the left, only name the rows
+    percentages: frozenset[int] = frozenset()  # the columns whose opening values are written as 12% is
+    level_orders: tuple[tuple[int, tuple[str, ...]], ...] = ()  # a frame's categories, each with its levels in order
 
     @property
     def width(self) -> int:

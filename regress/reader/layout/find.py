@@ -24,9 +24,10 @@ def layout_of(grid: Grid, headings: list[Heading]) -> Layout:
     kinds = kinds[: grid.span] + [schema.ABSENT if kind == schema.EMPTY else kind for kind in kinds[grid.span :]]
     names = _names(header, width) if header else ()
     aliases = tuple(_names(row, width) for row in heading.further)
+    labels = row_labels(names, kinds) if header else _has_quoted_numbers(rows)
     return Layout(
         grid.separator,
-        Schema(tuple(kinds), names, aliases, row_labels(names, kinds) if header else _has_quoted_numbers(rows)),
+        Schema(tuple(kinds), names, aliases, labels, _percentages(rows)),
         grid.shape,
         grid.width,
         grid.span,
@@ -38,6 +39,17 @@ def layout_of(grid: Grid, headings: list[Heading]) -> Layout:
 
 def _names(row: Row, width: int) -> tuple[str, ...]:
     return tuple((row.cells + [""] * width)[:width])
+
+
+def _percentages(rows: list[Row]) -> frozenset[int]:
+    """The columns in which a number has a percent sign."""
+    marked = (row for row in rows if "%" in row.text or "％" in row.text)
+    return frozenset(
+        column
+        for row in marked
+        for column, cell in enumerate(row.cells)
+        if row.kinds[column] == NUMBER and ("%" in cell or "％" in cell)
+    )
 
 
 def _has_quoted_numbers(rows: list[Row]) -> bool:
