@@ -177,6 +177,6 @@ def test_groups_of_very_many_terms_keep_a_triangle_each(fast, regress, reading, 
     options = ["sales ~ ads + price + factor(year)", "-g", "region", "-w", "staff"]
     sums, robust = regress(firms, *options, "--sums").out, regress(firms, *options, "--robust", "--json")
     reading(fast, 400)
-    monkeypatch.setattr("regress.sums.accumulate.TERMS_IN_STACKS", 0)
+    monkeypatch.setattr("regress.sums.plan.TERMS_IN_STACKS", 0)
     assert regress(firms, *options, "--sums").out == regress(sums, "--merge", "--sums").out == sums != ""
     assert regress(firms, *options, "--robust", "--json") == robust

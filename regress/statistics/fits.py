@@ -11,7 +11,8 @@ from regress.core.switch import repays
 from regress.statistics.fitting import Fitter
 from regress.statistics.inference import Inference
 from regress.statistics.rounding import reproduces
-from regress.sums.accumulate import GroupSums, refuse_many_levels
+from regress.sums.by_group import GroupSums
+from regress.sums.level_limits import refuse_many_levels
 from regress.sums.totals import Totals
 from regress.terms.design import Design
 

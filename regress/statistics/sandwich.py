@@ -21,9 +21,9 @@ from regress.statistics.forms import DesignRows, Form, Forms, residual_form, sca
 from regress.statistics.inference import Inference
 from regress.statistics.matrices import Matrices
 from regress.sums.absorb import LevelVectors
-from regress.sums.accumulate import Plan
 from regress.sums.expand import expanded
 from regress.sums.levels import Tables
+from regress.sums.plan import Plan
 from regress.sums.totals import Totals, sum_again
 from regress.sums.triangle import Sums
 from regress.terms.design import Design, Span

@@ -17,7 +17,7 @@ from regress.solver.solution import Need
 from regress.statistics.fitting import Fitter
 from regress.statistics.inference import names_of
 from regress.statistics.prediction import Annotations, plain
-from regress.sums.accumulate import refuse_many_groups
+from regress.sums.level_limits import refuse_many_groups
 from regress.sums.levels import LevelSums
 from regress.sums.moving import MovingSums
 from regress.terms.design import Design

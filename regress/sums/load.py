@@ -12,7 +12,7 @@ from regress.core.batch import Dialect, Labels
 from regress.core.errors import RegressError, quoted
 from regress.core.schema import NUMBERS, Schema
 from regress.core.text import decode, encode
-from regress.sums.accumulate import Plan
+from regress.sums.plan import Plan
 from regress.sums.store import FORMAT, VERSIONS, is_scale, too_long, within_limit
 from regress.sums.triangle import Sums, pairs
 from regress.terms.model import Model, Term

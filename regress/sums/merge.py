@@ -9,7 +9,8 @@ from regress.core.column import Column
 from regress.core.errors import NoData, Origin, RegressError, listed
 from regress.core.schema import is_rearranged
 from regress.core.text import folded
-from regress.sums.accumulate import Accumulated, Share, add_triangles
+from regress.sums.accumulate import Share, add_triangles
+from regress.sums.by_group import Accumulated
 from regress.sums.load import Loader, Shard, Stored, lines
 from regress.sums.totals import Totals
 from regress.sums.triangle import CONSTANT, Sums, pairs

@@ -10,7 +10,7 @@ from regress.core import limits
 from regress.core.audit import Key
 from regress.core.errors import RegressError, escaped
 from regress.core.text import encode, is_undecodable
-from regress.sums.accumulate import GroupSums
+from regress.sums.by_group import GroupSums
 from regress.sums.totals import Totals
 from regress.sums.triangle import Sums
 from regress.terms.model import Factor, Term

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from regress.core.audit import Audit, Key
 from regress.core.batch import Data, Dialect, Labels, as_list
 from regress.core.cells import ROUNDED_DIGITS
-from regress.sums.accumulate import Accumulated, Evaluate, Plan, Share, Summing
+from regress.sums.accumulate import Evaluate, Share, Summing
+from regress.sums.by_group import Accumulated
+from regress.sums.plan import Plan
 from regress.terms.expression import Evaluator
 from regress.terms.model import Model
 
