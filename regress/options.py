@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from regress.core import limits
 from regress.core.errors import UsageError, quoted
 from regress.reader.layout import Hints
-from regress.solver.solution import Need
+from regress.solver.solution import Accuracy
 from regress.statistics.inference import OF_EACH_TERM, OF_THE_FIT
 from regress.terms.choose import Request
 
@@ -166,11 +166,11 @@ class Options:
         self.rereads = (
             self.residuals or self.influence or self.robust or self.needs_likelihood or bool(self.cluster or self.plot)
         )
-        self.need = Need.COEFFICIENTS
+        self.need = Accuracy.COEFFICIENTS
         if self.predicts or self.anova or "cov" in self.stats or keeps_all:
-            self.need = Need.COMBINATIONS
+            self.need = Accuracy.COMBINATIONS
         elif self.summary or self.json or not {"n", "df"}.issuperset(self.stats):
-            self.need = Need.STATISTICS
+            self.need = Accuracy.STATISTICS
         _check(
             given
             | ({"--json"} if keeps_all and given.isdisjoint(_REPORTS) and given & {"--level", "--anova"} else set())

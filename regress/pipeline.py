@@ -16,7 +16,7 @@ from regress.reader.table import Table
 from regress.result import Result
 from regress.statistics.fits import Fits, design_of
 from regress.statistics.fitting import Fitter
-from regress.sums.totals import add_up
+from regress.sums.add_up import add_up
 from regress.terms.choose import choose
 
 

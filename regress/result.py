@@ -7,7 +7,7 @@ from regress.core.batch import Data, Dialect, Rows, Selection
 from regress.core.notes import Notes
 from regress.options import Options
 from regress.statistics.fits import Fits
-from regress.sums.totals import Totals
+from regress.sums.add_up import ModelSums
 from regress.terms.design import Design
 from regress.terms.model import Model
 
@@ -34,7 +34,7 @@ class Result:
 
     model: Model
     dialect: Dialect
-    totals: Totals
+    totals: ModelSums
     design: Design
     fits: Fits
 

@@ -16,7 +16,7 @@ from test_readers_agree import check as check_readers_agree
 
 from regress.cli.cores import usable_cores
 from regress.core import limits
-from regress.sums.accumulate import Summing
+from regress.sums.accumulate import Accumulator
 
 DATA = "x,y\n0,1\n1,2\n2,6\n"
 MANY = "".join(f"{i},{i * i % 97}\n" for i in range(100_000)).encode()
@@ -250,8 +250,8 @@ def test_groups_too_small_to_fit_are_only_counted(regress, monkeypatch):
         f"{key}," + ",".join(str(pow(3, i * 9 + j, 101)) for j in range(9)) + "\n"
         for i, key in enumerate([*"a" * 12, *"bcdefgh"])
     ]
-    summed, add = [], Summing.add
-    monkeypatch.setattr(Summing, "add", lambda self, batch: summed.append(len(batch.lines)) or add(self, batch))
+    summed, add = [], Accumulator.add
+    monkeypatch.setattr(Accumulator, "add", lambda self, batch: summed.append(len(batch.lines)) or add(self, batch))
     status, out, err = regress("".join(rows), "-g", 1, "-x", "2-9", "--json")
     assert (status, out.count('"n": 1,'), sum(summed)) == (0, 7, 12) and "group 'b': 1 row cannot" in err
 

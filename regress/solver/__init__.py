@@ -11,7 +11,7 @@ class System(Protocol):
     """A symmetric positive definite matrix M of integers, eliminated."""
 
     is_exact: bool
-    is_tame: bool  # known to be far too well conditioned to hide a dependence
+    is_well_conditioned: bool  # known to be far too well conditioned to hide a dependence
 
     def solve(self, right: list[int], units: list[int], divisor: int, bits: int = 0) -> list[Fraction]:
         """Each `z[j] * units[j] / divisor`, where M z = right: exact, or rounding as that does and good to `bits`."""

@@ -8,7 +8,7 @@ from regress.solver import Dependent
 
 
 class Exact:
-    is_exact, is_tame = True, False
+    is_exact, is_well_conditioned = True, False
 
     def __init__(self, lower: list[list[int]]) -> None:
         """`lower` is the matrix's lower triangle, row by row."""

@@ -52,7 +52,7 @@ class Refined:
                 if abs((pivot := Fraction(stall.pivot, 1 << self._bits)) - last) < -last / 2:
                     raise Damaged from None  # the same negative pivot at two precisions is not rounding
                 condition, last = 2 * condition + 100, pivot
-        self.is_tame = condition == _FIRST_CONDITION
+        self.is_well_conditioned = condition == _FIRST_CONDITION
 
     def _factor(self, shift: int, condition: int | None) -> Factors:
         factors = FixedPoint(self._bits, 1 if condition is None else 1 << self._bits - condition)

@@ -17,7 +17,7 @@ _NOISE = 10**31  # or to the last bit or two of a double, in squares
 _NEGLIGIBLE_BITS = 200  # of a term's raw sum of squares, where the sums themselves were rounded
 
 
-class Need(enum.Enum):
+class Accuracy(enum.Enum):
     """What has to round correctly."""
 
     COEFFICIENTS = enum.auto()
@@ -26,7 +26,7 @@ class Need(enum.Enum):
     EXACT = enum.auto()  # whatever it costs
 
 
-class Suspects(NamedTuple):
+class RoundedTerms(NamedTuple):
     """The places to test for a dependence that rounding hides."""
 
     among: list[int]
@@ -113,7 +113,7 @@ class Solution:
         return dict(zip(self.places, self.system.solve(right, [scales[place] for place in self.places], 1)))
 
 
-def solve(problem: Problem, need: Need = Need.STATISTICS, suspects: Suspects | None = None) -> Solution:
+def solve(problem: Problem, need: Accuracy = Accuracy.STATISTICS, suspects: RoundedTerms | None = None) -> Solution:
     sums, optional = problem.sums, problem.optional
     places = [place for place in problem.places if place not in optional or sums.at(place, place)]
     if len(places) > CERTAIN_TERMS or exact.seconds(sums.lower(places)) > QUICK_SECONDS:
@@ -128,22 +128,22 @@ def solve(problem: Problem, need: Need = Need.STATISTICS, suspects: Suspects | N
             raise
         places = _independent(problem, places)
         system = _eliminate(sums, ordered := sorted(places, key=lambda place: place not in first), need)
-    if suspects and not system.is_tame:
+    if suspects and not system.is_well_conditioned:
         among = [place for place in ordered if place == CONSTANT or place in optional or place in suspects.among]
-        _test(sums, among, system if among == ordered else _eliminate(sums, among, Need.COEFFICIENTS), suspects)
-    is_certain = need != Need.COEFFICIENTS and len(places) <= CERTAIN_TERMS
+        _test(sums, among, system if among == ordered else _eliminate(sums, among, Accuracy.COEFFICIENTS), suspects)
+    is_certain = need != Accuracy.COEFFICIENTS and len(places) <= CERTAIN_TERMS
     return Solution(problem, ordered, system, 480 if is_certain else 200)
 
 
-def _eliminate(sums: Sums, places: list[int], need: Need) -> System:
+def _eliminate(sums: Sums, places: list[int], need: Accuracy) -> System:
     lower, is_few = sums.lower(places), len(places) <= CERTAIN_TERMS
-    patience = {Need.COMBINATIONS: PATIENT_SECONDS, Need.EXACT: float("inf")}.get(need, QUICK_SECONDS)
+    patience = {Accuracy.COMBINATIONS: PATIENT_SECONDS, Accuracy.EXACT: float("inf")}.get(need, QUICK_SECONDS)
     try:
         if is_few and exact.seconds(lower) <= patience:
             return exact.Exact(lower)
         from regress.solver.refined import Refined
 
-        return Refined(lower, certain=is_few and need != Need.COEFFICIENTS)
+        return Refined(lower, certain=is_few and need != Accuracy.COEFFICIENTS)
     except Dependent as found:
         raise _placed(found, places) from None
 
@@ -171,7 +171,7 @@ def _independent(problem: Problem, places: list[int]) -> list[int]:
     return [places[k] for k in kept]
 
 
-def _test(sums: Sums, places: list[int], system: System, suspects: Suspects) -> None:
+def _test(sums: Sums, places: list[int], system: System, suspects: RoundedTerms) -> None:
     """What the other terms leave unexplained of one is the reciprocal of its entry on the inverse's diagonal."""
 
     def spread(place: int) -> Fraction:

@@ -11,9 +11,9 @@ from regress.core.switch import repays
 from regress.statistics.fitting import Fitter
 from regress.statistics.inference import Inference
 from regress.statistics.rounding import reproduces
+from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
 from regress.sums.level_limits import refuse_many_levels
-from regress.sums.totals import Totals
 from regress.terms.design import Design
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Stack(NamedTuple):
     others: dict[int, GroupFit]  # for which those do not hold
 
 
-def design_of(totals: Totals, notes: Notes) -> Design:
+def design_of(totals: ModelSums, notes: Notes) -> Design:
     """The levels are those of the rows used."""
     model, mark, used = totals.model, totals.dialect.decimal or ".", dict[int, list[str]]()
     for columns, table in sorted(totals.sums.tables.items(), key=lambda item: len(item[1].counts)):
@@ -65,7 +65,7 @@ class Fits:
     """They are made as they are asked for, since a million would not fit in memory, unless they are `kept`."""
 
     def __init__(
-        self, totals: Totals, fitter: Fitter, notes: Notes, digits: int | None, *, shows_coefficients: bool
+        self, totals: ModelSums, fitter: Fitter, notes: Notes, digits: int | None, *, shows_coefficients: bool
     ) -> None:
         self.design = fitter.design
         self._totals = totals

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from regress.core.errors import Damaged, RegressError, counted, listed, quoted
 from regress.solver import Dependent
-from regress.solver.solution import CERTAIN_TERMS, Need, Problem, Suspects, solve
+from regress.solver.solution import CERTAIN_TERMS, Accuracy, Problem, RoundedTerms, solve
 from regress.statistics.inference import Inference
 from regress.sums.triangle import CONSTANT, Sums
 from regress.terms.design import Design
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Fitter:
     """`rounded` is the columns that look like doubles."""
 
-    def __init__(self, design: Design, rounded: frozenset[int], need: Need) -> None:
+    def __init__(self, design: Design, rounded: frozenset[int], need: Accuracy) -> None:
         self.design = design
         self.need = need
         self.suspects = _suspects(design, rounded)
@@ -45,10 +45,10 @@ class Fitter:
             if fit.df < 0:
                 raise Damaged
             is_promised = (
-                self.need != Need.COEFFICIENTS and len(fit.solution.places) <= CERTAIN_TERMS and not problem.raw
+                self.need != Accuracy.COEFFICIENTS and len(fit.solution.places) <= CERTAIN_TERMS and not problem.raw
             )
             if is_promised and not fit.solution.is_exact and fit.is_near_a_tie():
-                return Inference(design, sums, solve(problem, Need.EXACT), effects)
+                return Inference(design, sums, solve(problem, Accuracy.EXACT), effects)
             return fit
         except Dependent as found:
             raise RegressError(self._explain(found)) from None
@@ -78,7 +78,7 @@ class Fitter:
         return f"{design.place_names[found.term]} is {what}{rounding}, so the fit is not determined"
 
 
-def _suspects(design: Design, columns: frozenset[int]) -> Suspects | None:
+def _suspects(design: Design, columns: frozenset[int]) -> RoundedTerms | None:
     """Higher powers of a term are left out: they are ill-conditioned by nature, and rounding hides nothing there."""
     nodes = {span.places[0]: term.node for span, term in zip(design.terms, design.model.predictors) if not term.pieces}
     lowest: dict[str, int] = {}
@@ -87,4 +87,4 @@ def _suspects(design: Design, columns: frozenset[int]) -> Suspects | None:
     among = sorted(lowest.values())
     computed = [place for place in among if nodes[place].is_rounded]
     rounded = [i for i in among if i in computed or any(each.column in columns for each in nodes[i].inputs)]
-    return Suspects(among, rounded, computed) if rounded else None
+    return RoundedTerms(among, rounded, computed) if rounded else None

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from regress.solver.solution import Need, Problem, Solution, solve
+from regress.solver.solution import Accuracy, Problem, Solution, solve
 from regress.statistics import Value, log, loose, root
 from regress.statistics.covariance import Classical, Covariance
 from regress.sums.triangle import Sums
@@ -245,7 +245,7 @@ class Inference:
         if not moved or not (earlier := [place for place in solution.places if place < moved.start]):
             return explained
         together = sum(each for place, each in explained.items() if place < moved.stop)
-        own = solve(Problem(solution.sums, earlier), Need.COMBINATIONS).explained(y)
+        own = solve(Problem(solution.sums, earlier), Accuracy.COMBINATIONS).explained(y)
         explained |= own | {place: Fraction(0) for place in moved if place in explained}
         share = together - sum(own.values(), Fraction(0))
         explained[solution.places[0]] = share if solution.is_exact or share > together / 10**33 else Fraction(0)

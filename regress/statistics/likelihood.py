@@ -8,8 +8,8 @@ from regress.core.audit import Key
 from regress.core.batch import Batch, Data
 from regress.core.errors import RegressError
 from regress.statistics.inference import Inference
+from regress.sums.add_up import sum_again
 from regress.sums.plan import Plan
-from regress.sums.totals import sum_again
 from regress.terms.expression import ONE, Evaluator
 from regress.terms.model import Model
 

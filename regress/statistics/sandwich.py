@@ -21,10 +21,10 @@ from regress.statistics.forms import DesignRows, Form, Forms, residual_form, sca
 from regress.statistics.inference import Inference
 from regress.statistics.matrices import Matrices
 from regress.sums.absorb import LevelVectors
+from regress.sums.add_up import ModelSums, sum_again
 from regress.sums.expand import expanded
 from regress.sums.levels import Tables
 from regress.sums.plan import Plan
-from regress.sums.totals import Totals, sum_again
 from regress.sums.triangle import Sums
 from regress.terms.design import Design, Span
 from regress.terms.expression import Evaluator
@@ -125,7 +125,7 @@ def _evaluate(design: Design, scorers: dict[Key, _Scorer], batch: Batch[Any]) ->
         raise RegressError("a residual is too large for robust errors") from None
 
 
-def attach(data: Data, totals: Totals, design: Design, fits: dict[Key, Inference]) -> None:
+def attach(data: Data, totals: ModelSums, design: Design, fits: dict[Key, Inference]) -> None:
     """Give each fit its covariance."""
     model, plan = design.model, Plan.of(design.model)
     clusters = {

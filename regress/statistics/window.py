@@ -13,7 +13,7 @@ from regress.core.errors import RegressError
 from regress.core.index import Index
 from regress.core.limbs import Limbs
 from regress.core.switch import is_on
-from regress.solver.solution import Need
+from regress.solver.solution import Accuracy
 from regress.statistics.fitting import Fitter
 from regress.statistics.inference import names_of
 from regress.statistics.prediction import Annotations, plain
@@ -34,7 +34,7 @@ class Windows:
     """Annotates rows, which must come in their order."""
 
     def __init__(
-        self, design: Design, size: int | None, statistics: tuple[str, ...], need: Need, digits: int | None
+        self, design: Design, size: int | None, statistics: tuple[str, ...], need: Accuracy, digits: int | None
     ) -> None:
         self._design = design
         self._size = size

@@ -21,7 +21,7 @@ _ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batc
 _BITS_FOR_MOMENTS = 40_000  # in a row's powers, beyond which BLAS loses more by pairing them all than it gains
 
 
-class Share(NamedTuple):
+class PartialSums(NamedTuple):
     """What one process has summed."""
 
     triangles: dict[Key, Sums]  # unless they are among the tables
@@ -29,7 +29,7 @@ class Share(NamedTuple):
     held: list[Batch[Any]]  # rows that would take more room as sums
 
 
-class Summing(Task[None]):
+class Accumulator(Task[None]):
     def __init__(self, plan: Plan, evaluate: Evaluate, limited: Model | None = None, *, may_hold: bool = False) -> None:
         self.cost = plan.terms**2 / 40 + plan.degree / 4 + 20 * bool(plan.keys or plan.tables)
         self._plan = plan
@@ -97,11 +97,11 @@ class Summing(Task[None]):
             sums = {(i, j): Limbs.like(left[i] * terms[j] if j else left[i]) for i, j in needed}
             self._tabulators.setdefault(columns, Tabulator()).add({i: labels[i] for i in columns}, counts, sums)
 
-    def finish(self) -> Share:
+    def finish(self) -> PartialSums:
         if self._products:
             add_triangles(self._triangles, (((), sums) for sums in self._products.drain()))
         tables = {columns: self._tabulators.pop(columns).result() for columns in list(self._tabulators)}
-        return Share(self._triangles, tables, self._held or [])
+        return PartialSums(self._triangles, tables, self._held or [])
 
 
 def add_triangles(triangles: dict[Key, Sums], more: Iterable[tuple[Key, Sums]]) -> None:

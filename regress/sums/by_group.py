@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from regress.core.audit import Key
-from regress.sums.accumulate import Share, add_triangles
+from regress.sums.accumulate import PartialSums, add_triangles
 from regress.sums.level_limits import refuse_many_groups
 from regress.sums.plan import Plan
 from regress.sums.triangle import Sums
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 GroupSums = tuple[Sums, "Tables"]
 
 
-class Accumulated:
+class SumsByGroup:
     """The sums of all the rows, group by group."""
 
-    def __init__(self, plan: Plan, shares: list[Share], mark: str = ".") -> None:
+    def __init__(self, plan: Plan, shares: list[PartialSums], mark: str = ".") -> None:
         self._plan = plan
         self._triangles: dict[Key, Sums] = {}
         for share in shares:

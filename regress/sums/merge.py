@@ -9,17 +9,17 @@ from regress.core.column import Column
 from regress.core.errors import NoData, Origin, RegressError, listed
 from regress.core.schema import is_rearranged
 from regress.core.text import folded
-from regress.sums.accumulate import Share, add_triangles
-from regress.sums.by_group import Accumulated
+from regress.sums.accumulate import PartialSums, add_triangles
+from regress.sums.add_up import ModelSums
+from regress.sums.by_group import SumsByGroup
 from regress.sums.load import Loader, Shard, Stored, lines
-from regress.sums.totals import Totals
 from regress.sums.triangle import CONSTANT, Sums, pairs
 from regress.terms.model import Model
 
 _NUMBERS_AT_ONCE = 200_000
 
 
-def merge(sources: Iterable[tuple[str, Iterable[bytes]]]) -> Totals:
+def merge(sources: Iterable[tuple[str, Iterable[bytes]]]) -> ModelSums:
     """Each source is a name and its bytes."""
     merger, loader = _Merger(), Loader()
     for name, chunks in sources:
@@ -40,7 +40,7 @@ class _Merger:
         self._dropped: Counter[Key] = Counter()
         self._groups: dict[Key, Sums] = {}  # not yet among the shares
         self._triangles: dict[Key, Sums] = {}  # which will not be
-        self._shares: list[Share] = []
+        self._shares: list[PartialSums] = []
         self._merged = self._waiting = 0  # entries
 
     def add(self, stored: Stored) -> None:
@@ -62,7 +62,7 @@ class _Merger:
             for table in stored.tables.values():
                 labels = table.labels | {column: Labels(table.counts * 0 + 1, each) for column, each in texts.items()}
                 tables[tuple(sorted(labels))] = table._replace(labels=labels)
-            self._keep(Share({}, tables, []))
+            self._keep(PartialSums({}, tables, []))
 
     def _tabulate(self, keys: tuple[int, ...]) -> None:
         import numpy as np
@@ -81,26 +81,26 @@ class _Merger:
             for k, (i, j) in enumerate(pairs(len(next(iter(groups.values())).scales)))
         }
         table = LevelSums(labels, np.array([each.n for each in groups.values()]), sums)
-        self._keep(Share({}, {tuple(sorted(labels)): table}, []))
+        self._keep(PartialSums({}, {tuple(sorted(labels)): table}, []))
 
-    def _keep(self, share: Share) -> None:
+    def _keep(self, share: PartialSums) -> None:
         """Shares are merged whenever they have doubled, which keeps both memory and time in proportion."""
         from regress.sums.levels import merged
 
         self._shares.append(share)
         self._waiting += sum(100 + len(table.counts) for table in share.tables.values())
         if self._waiting > max(self._merged, _NUMBERS_AT_ONCE):
-            self._shares = [Share({}, merged([each.tables for each in self._shares]), [])]
+            self._shares = [PartialSums({}, merged([each.tables for each in self._shares]), [])]
             self._merged, self._waiting = sum(len(table.counts) for table in self._shares[0].tables.values()), 0
 
-    def totals(self) -> Totals:
+    def totals(self) -> ModelSums:
         if not self._all:
             raise NoData("no data to fit")
         model, plan, dialect, rounded = self._all
         if model.keys and self._groups:
             self._tabulate(model.keys)
-        sums = Accumulated(plan, [*self._shares, Share(self._triangles, {}, [])], dialect.decimal or ".")
-        return Totals(model, sums, self._dropped, rounded, dialect, {})
+        sums = SumsByGroup(plan, [*self._shares, PartialSums(self._triangles, {}, [])], dialect.decimal or ".")
+        return ModelSums(model, sums, self._dropped, rounded, dialect, {})
 
 
 def _agreed(first: Shard, other: Shard) -> Shard:

@@ -10,8 +10,8 @@ from regress.core import limits
 from regress.core.audit import Key
 from regress.core.errors import RegressError, escaped
 from regress.core.text import encode, is_undecodable
+from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
-from regress.sums.totals import Totals
 from regress.sums.triangle import Sums
 from regress.terms.model import Factor, Term
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FORMAT, VERSIONS = "regress-sums", (1, 2)
 
 
-def write(totals: Totals) -> Iterator[str]:
+def write(totals: ModelSums) -> Iterator[str]:
     """Each line has the lowest version that can hold it, so that machines need not all be upgraded at once."""
     model, dialect = totals.model, totals.dialect
     terms = {
