@@ -7,14 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from regress.core.errors import Damaged
+from regress.core.tolerances import EXPLAINED_BITS, HIDDEN_INFLATION, ROUNDING_INFLATION
 from regress.solver import Dependent, System, exact
 from regress.sums.triangle import CONSTANT, Sums
 
 CERTAIN_TERMS = 51  # fifty and an intercept
 QUICK_SECONDS, PATIENT_SECONDS = 0.005, 0.25  # for exact elimination
-_HIDDEN = 10**24  # a term is explained to 1e-12 of its spread, in squares
-_NOISE = 10**31  # or to the last bit or two of a double, in squares
-_NEGLIGIBLE_BITS = 200  # of a term's raw sum of squares, where the sums themselves were rounded
 
 
 class Accuracy(enum.Enum):
@@ -68,7 +66,7 @@ class Solution:
         while True:
             shares = [value * sums.value(y, place) for place, value in values.items()]
             left = sums.value(y, y) - sum(shares)
-            if self._raw and left < self._raw.value(y, y) / 2**_NEGLIGIBLE_BITS:
+            if self._raw and left < self._raw.value(y, y) / 2**EXPLAINED_BITS:
                 return Fraction(0)
             if self.system.is_exact or min(abs(left), abs(total - left)) * 2 ** (bits - self._bits + 40) > sum(
                 map(abs, shares)
@@ -162,10 +160,10 @@ def _independent(problem: Problem, places: list[int]) -> list[int]:
         else:
             raw = [int(problem.raw.value(i, i) * sums.unit * sums.scales[i] ** 2) for i in places]
             lower = factors.fixed(
-                sums.lower(places), [(each.bit_length() + 1) // 2 for each in raw], 3 * _NEGLIGIBLE_BITS
+                sums.lower(places), [(each.bit_length() + 1) // 2 for each in raw], 3 * EXPLAINED_BITS
             )
-            arithmetic = factors.FixedPoint(3 * _NEGLIGIBLE_BITS, 1 << 2 * _NEGLIGIBLE_BITS)
-            kept = factors.independent(arithmetic, lower, optional, 1 << 3 * _NEGLIGIBLE_BITS - 60)
+            arithmetic = factors.FixedPoint(3 * EXPLAINED_BITS, 1 << 2 * EXPLAINED_BITS)
+            kept = factors.independent(arithmetic, lower, optional, 1 << 3 * EXPLAINED_BITS - 60)
     except Dependent as found:
         raise _placed(found, places) from None
     return [places[k] for k in kept]
@@ -182,8 +180,8 @@ def _test(sums: Sums, places: list[int], system: System, suspects: RoundedTerms)
     for place in reversed(suspects.rounded):
         alone = [int(other == place) for other in places]
         inflation = system.quadratic(alone)
-        hidden = inflation * spread(place) > _HIDDEN
-        if hidden or (place in suspects.computed and inflation * sums.at(place, place) > _NOISE):
+        hidden = inflation * spread(place) > HIDDEN_INFLATION
+        if hidden or (place in suspects.computed and inflation * sums.at(place, place) > ROUNDING_INFLATION):
             least = inflation**2 * (spread(place) if hidden else sums.at(place, place)) / 10**16
             shares = zip(places, system.estimate(alone))
             raise Dependent(

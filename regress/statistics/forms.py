@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from regress.core.batch import ROWS_FOR_LIMBS, Batch
 from regress.core.column import Column
 from regress.core.switch import repays
+from regress.core.tolerances import CANCELLED_BITS
 from regress.statistics import power_of_two
 from regress.statistics.inference import Inference
 from regress.terms.expression import Evaluator
@@ -18,7 +19,6 @@ Quotients = tuple[list[int], list[int]]  # numerators and denominators
 _GUARD_BITS = 79  # below a form's usual size: a double has 53, and about a row in a million is then left in doubt
 _DIGITS_IN_DOUBLES = 10
 _ZERO = Fraction(0)
-_NOISE_BITS = 190  # below the sum of the terms' sizes, where the coefficients are not exact
 
 
 class Form(NamedTuple):
@@ -104,7 +104,7 @@ class Forms:
                     [common * weight for weight in weights],
                 )
             if not self._fit.solution.is_exact:
-                totals = [total * (abs(total) << _NOISE_BITS > size) for total, size in zip(totals, sizes)]
+                totals = [total * (abs(total) << CANCELLED_BITS > size) for total, size in zip(totals, sizes)]
             found.append((totals, below))
         return found
 

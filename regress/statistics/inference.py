@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from regress.core.tolerances import NEGLIGIBLE_SQUARES
 from regress.solver.solution import Accuracy, Problem, Solution, solve
 from regress.statistics import Value, log, loose, root
 from regress.statistics.covariance import Classical, Covariance
@@ -102,7 +103,9 @@ class Inference:
         left = self.solution.sums.value(place, place) - sum(
             explained.get(i, 0) for span in self.design.effects for i in span.places
         )
-        return left if self.solution.is_exact or left > self.raw.value(place, place) / 10**33 else Fraction(0)
+        return (
+            left if self.solution.is_exact or left > self.raw.value(place, place) * NEGLIGIBLE_SQUARES else Fraction(0)
+        )
 
     @cached_property
     def _explainable(self) -> Fraction:
@@ -248,7 +251,9 @@ class Inference:
         own = solve(Problem(solution.sums, earlier), Accuracy.COMBINATIONS).explained(y)
         explained |= own | {place: Fraction(0) for place in moved if place in explained}
         share = together - sum(own.values(), Fraction(0))
-        explained[solution.places[0]] = share if solution.is_exact or share > together / 10**33 else Fraction(0)
+        explained[solution.places[0]] = (
+            share if solution.is_exact or share > together * NEGLIGIBLE_SQUARES else Fraction(0)
+        )
         return explained
 
     def anova(self) -> list[Variation]:

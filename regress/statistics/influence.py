@@ -6,6 +6,7 @@ from itertools import repeat
 from typing import Any
 
 from regress.core.column import Column
+from regress.core.tolerances import FULL_LEVERAGE_GAP
 from regress.statistics import Value, nearest_root, root
 from regress.statistics.forms import DesignRows, Form, Forms, Quotients, as_values
 from regress.statistics.inference import Inference
@@ -33,7 +34,7 @@ class Influence:
             [bottom * own.scale for bottom in bottoms],
         )
         if not fit.solution.is_exact:
-            tops = [bottom if (bottom - top) * 10**25 < bottom else top for top, bottom in zip(tops, bottoms)]
+            tops = [bottom if bottom - top < bottom * FULL_LEVERAGE_GAP else top for top, bottom in zip(tops, bottoms)]
         above, below = (fit.error_variance or Fraction(0)).as_integer_ratio()
         # The square of the standardised residual is w·e² / (s²(1 - h)).
         squares = [e * e * w * below * bottom for e, w, bottom in zip(residuals[0], own.values, bottoms)]

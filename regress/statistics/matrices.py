@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regress.core.tolerances import SINGULAR_DIGITS_IN_DECIMALS, SINGULAR_IN_DOUBLES
 from regress.solver.solution import Solution
 from regress.statistics import log, power_of_two, root
 from regress.sums.triangle import Sums
@@ -29,7 +30,11 @@ class Matrices:
         self._context = decimal.localcontext(
             decimal.Context(45 + 3 * int(lost), Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
         )
-        self._negligible = 1e-13 if self._in_doubles else decimal.Decimal(10) ** -(28 + int(lost))
+        self._negligible = (
+            SINGULAR_IN_DOUBLES
+            if self._in_doubles
+            else decimal.Decimal(10) ** -(SINGULAR_DIGITS_IN_DECIMALS + int(lost))
+        )
 
     def __enter__(self) -> "Matrices":
         self._context.__enter__()
