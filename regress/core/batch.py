@@ -27,6 +27,7 @@ class Input(NamedTuple):
     column: int
     is_time: bool = False
     format: str = ""  # for strptime
+    on_the_clock: bool = False  # a time counts as its own clock shows it, whatever its zone
 
 
 class Labels(NamedTuple):
@@ -99,6 +100,7 @@ class Test(Protocol):
 
     inputs: tuple[Input, ...]
     labels: tuple[int, ...]
+    texts: dict[int, set[str]]  # what each of those columns is compared with; all its other texts are alike to the test
 
     def passing(self, batch: Batch[Any]) -> Indexes: ...
 

@@ -48,8 +48,8 @@ class NoData(RegressError):
 
 
 class Damaged(RegressError):
-    def __init__(self) -> None:
-        super().__init__("these sums are damaged: no rows could give them")
+    def __init__(self, message: str = "these sums are damaged: no rows could give them") -> None:
+        super().__init__(message)
 
 
 def escaped(text: str) -> str:

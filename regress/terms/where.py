@@ -51,6 +51,7 @@ class Where:
     def __init__(self, texts: Sequence[str], schema: Schema) -> None:
         self.inputs: tuple[Input, ...] = ()
         self.labels: tuple[int, ...] = ()
+        self.texts: dict[int, set[str]] = {}
         self._all = _All([built(text, schema, self._part, _SIGNS) for text in texts])
 
     def passing(self, batch: Batch[Any]) -> Indexes:
@@ -81,9 +82,10 @@ class Where:
             return self._sign(node, tree.build(right), holds, tree.schema)
         if node.op not in ("cell", "days", "seconds"):
             raise UsageError(f"only a column can be compared with {quoted(text)}")
-        column, _, form = node.inputs[0]
+        column, form = node.inputs[0].column, node.inputs[0].format
         if node.op == "cell" and tree.schema.kinds[column] != DATES and holds[0] == holds[2]:
             self.labels = tuple({*self.labels, column})
+            self.texts.setdefault(column, set()).add(composed(text.strip()))
             if not text.strip():
                 raise UsageError("an empty cell is missing, and its row is left out anyway")
             return _Not(_Is(column, composed(text.strip()))) if holds[0] else _Is(column, composed(text.strip()))
