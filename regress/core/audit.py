@@ -20,6 +20,7 @@ _LEFT_OUT = {
 _NOTES = {
     "repeat": "left out {lines} of a heading that comes again ({first}at {place})",
     "footer": "left out {lines} below the table as a footer ({first}at {place})",
+    "quoted": "read a quoted cell as one cell, though it holds what could be whole rows ({first}at {place})",
     "thousands": "read points as thousands marks, as in {detail} (first at {place})",
     "percent": "read percentages as fractions, so that 12% is 0.12 (first at {place})",
 }
@@ -48,6 +49,11 @@ class Audit:
         self.records: dict[int, str] = {}
 
     def remark(self, reason: str, remark: Remark, *, strict: bool = False) -> None:
+        if strict and reason == "quoted":
+            raise RegressError(
+                "a quoted cell holds what could be whole rows, which --strict refuses; check for a stray quote",
+                remark.line,
+            )
         if strict:
             detail = f" in {remark.detail}" if remark.detail else ""
             raise RegressError(f"a row {_LEFT_OUT[reason]}{detail}, which --strict refuses", remark.line)

@@ -1,6 +1,5 @@
 """Rows whose cells were read in arrays: which are complete, which are left out, and which the row reader must see."""
 
-import functools
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -29,7 +28,6 @@ class Sifter:
     def __init__(self, parser: RowParser) -> None:
         self._parser = parser
         self._has_met_gap = False
-        _keep_freed_memory()
 
     def sift(self, lines: Ints, values: Values, handed: Flags, audit: Audit) -> Batch[Limbs] | None:
         """The complete rows. `handed` has the rows for the row reader, and gains those of which there is any doubt."""
@@ -111,11 +109,3 @@ class Sifter:
         coded = {column: Labels(values.codes[column], self._parser.levels[column].texts) for column in labels}
         batch = Batch(lines, {each: vectors[each] for each in inputs}, coded)
         return batch if len(rows) == len(lines) else batch.take(rows)
-
-
-@functools.cache
-def _keep_freed_memory() -> None:
-    """Or each of the many temporary arrays costs page faults. Freeing the first array here makes glibc keep what is
-    freed, so the second comes from the heap, for which NumPy then asks huge pages."""
-    np.empty(30 << 20, np.uint8)
-    np.empty(24 << 20, np.uint8)
