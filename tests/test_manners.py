@@ -96,9 +96,9 @@ def test_a_c_locale():
     assert process("É,y\n0,1\n1,2\n", "-x", "é", "--names", env=environment) == (0, "É,intercept\n1,1\n", "")
 
 
-def start_workers():
+def start_workers(**settings):
     """A run that is kept in the middle of its input, and its workers."""
-    running = subprocess.Popen([REGRESS], **PIPES, start_new_session=True)
+    running = subprocess.Popen([REGRESS], **PIPES, start_new_session=True, **settings)
     for _ in range(30):
         running.stdin.write(MANY)
     return running, Path(f"/proc/{running.pid}/task/{running.pid}/children").read_text().split()
@@ -129,6 +129,22 @@ def test_a_killed_worker():
     os.kill(int(workers[0]), signal.SIGKILL)
     out, err = running.communicate(MANY, timeout=20)
     assert (running.returncode, out, err.count(b"\n")) == (1, b"", 1) and b"worker" in err and are_gone(workers)
+
+
+def ignore_children():
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+
+@with_workers
+def test_a_caller_that_ignores_sigchld():
+    running, workers = start_workers(preexec_fn=ignore_children)
+    out, _ = running.communicate(timeout=20)
+    assert (running.returncode, out.count(b"\n")) == (0, 1) and are_gone(workers)
+
+    running, workers = start_workers(preexec_fn=ignore_children)
+    os.kill(int(workers[0]), signal.SIGKILL)
+    _, err = running.communicate(MANY, timeout=20)
+    assert running.returncode == 1 and b"killed by signal 9" in err
 
 
 def read_until(terminal, text):

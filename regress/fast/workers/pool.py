@@ -1,21 +1,13 @@
 """Workers, started as they are needed, and the futures of what they have been given."""
 
-import contextlib
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 from regress.core.sharing import Future, Runner
-from regress.fast.workers.process import SLOT_BYTES, SLOTS, Worker, ready
+from regress.fast.workers.process import SLOT_BYTES, SLOTS, Worker
 
 _MOST_WORKERS = 64  # the parent cannot feed more
-_early: list[Worker] = []
-
-
-def start_early(module: str) -> None:
-    """Have the next pool's first worker load this module now, while the parent is busy starting."""
-    with contextlib.suppress(OSError):
-        _early.append(Worker(module))
 
 
 class WorkerPool:
@@ -23,9 +15,6 @@ class WorkerPool:
         self._new_runner = new_runner
         self._size = min(size, _MOST_WORKERS)
         self._pending: dict[Worker, deque[Future]] = {}
-        if _early:
-            _early[0].send(new_runner)
-            self._pending[_early.pop()] = deque()
 
     def offer(self, data: memoryview) -> Future | None:
         """None if no worker can take the block now."""
@@ -47,7 +36,7 @@ class WorkerPool:
     def collect(self, *, wait: bool) -> None:
         """Complete the futures whose results have come."""
         while (busy := [each for each, futures in self._pending.items() if futures]) and (
-            done := ready(busy, None if wait else 0)
+            done := Worker.with_answers(busy, None if wait else 0)
         ):
             for worker in done:
                 future = self._pending[worker].popleft()
@@ -56,7 +45,7 @@ class WorkerPool:
 
     def finish(self, own: Runner) -> list[Any]:
         for worker in self._pending:
-            worker.send(None)
+            worker.ask_to_finish()
         return [own.finish(), *(worker.receive() for worker in self._pending)]
 
     def stop(self) -> None:

@@ -1,155 +1,128 @@
 """One worker process. Blocks reach it through shared memory, and results return through a pipe."""
 
 import contextlib
-import importlib
 import mmap
+import multiprocessing
 import os
 import pickle
-import select
 import signal
 import sys
 from collections.abc import Callable
-from typing import Any, Literal
+from multiprocessing.connection import Connection, wait
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from regress.core.sharing import Runner, widen_pipe
 
+if TYPE_CHECKING:
+    import ctypes
+
+    SharedMemory = mmap.mmap | ctypes.Array[ctypes.c_ubyte]
+
 # Forking spares a worker the loading of its modules, but only Linux does it safely.
 CAN_FORK = sys.platform == "linux"
-SLOTS = 3  # so that a worker has more to do while the parent is busy with a block of its own
+
+# A worker's shared memory has slots for several blocks, so that it has more to do while the parent is busy.
+SLOTS = 3
 SLOT_BYTES = 1280 << 10
-_NO_MEMORY = 12  # as an exit status
+
+_OUT_OF_MEMORY = 12  # a worker's exit status
 
 
-class _Pipe:
-    """As multiprocessing's Connection, which takes a thirtieth of a large run to load."""
+class _Ends(NamedTuple):
+    """One process's ends of the two pipes between the parent and a worker."""
 
-    def __init__(self, reading: int, writing: int) -> None:
-        self._reading, self._writing = open(reading, "rb", 0), open(writing, "wb")  # noqa: SIM115
-
-    def fileno(self) -> int:
-        return self._reading.fileno()
-
-    def send(self, message: object) -> None:
-        data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        self._writing.writelines([len(data).to_bytes(8), data])
-        self._writing.flush()
-
-    def recv(self) -> Any:
-        return pickle.loads(self._read(int.from_bytes(self._read(8))))
-
-    def _read(self, size: int) -> bytearray:
-        rest = memoryview(data := bytearray(size))
-        while rest:
-            if not (count := self._reading.readinto(rest)):
-                raise EOFError
-            rest = rest[count:]
-        return data
+    incoming: Connection
+    outgoing: Connection
 
     def close(self) -> None:
-        self._reading.close()
-        self._writing.raw.close()
+        self.incoming.close()
+        self.outgoing.close()
 
 
 class Worker:
-    """Given the name of a module in place of `new_runner`, it loads that and waits to be sent one."""
+    """The parent's handle on a worker, which answers each request in turn. Raises OSError if none can be started."""
 
-    def __init__(self, new_runner: Callable[[], Runner] | str) -> None:
-        self._given, self._status = 0, 0
-        self.pipe: Any
-        theirs: Any
-        if CAN_FORK:
-            shared: Any = mmap.mmap(-1, SLOTS * SLOT_BYTES)
-            down, up = os.pipe(), os.pipe()
-            widen_pipe(up[0])
-            self.pipe, theirs = _Pipe(up[0], down[1]), _Pipe(down[0], up[1])
-            if not (pid := os.fork()):
-                try:
-                    _work(new_runner, shared, theirs, self.pipe)
-                finally:
-                    os._exit(1)
-            self._pid: int | None = pid
-        else:
-            import multiprocessing
+    def __init__(self, new_runner: Callable[[], Runner]) -> None:
+        context = multiprocessing.get_context("fork") if CAN_FORK else multiprocessing.get_context("spawn")
+        # A RawArray lies in a file, which a forked worker has no need of and a limit on files' sizes could forbid.
+        memory = mmap.mmap(-1, SLOTS * SLOT_BYTES) if CAN_FORK else context.RawArray("B", SLOTS * SLOT_BYTES)
+        from_parent, to_worker = context.Pipe(duplex=False)
+        from_worker, to_parent = context.Pipe(duplex=False)
+        widen_pipe(from_worker.fileno())
+        self._ends = _Ends(from_worker, to_worker)
+        workers_ends = _Ends(from_parent, to_parent)
 
-            context = multiprocessing.get_context("spawn")
-            shared, (self.pipe, theirs) = context.RawArray("B", SLOTS * SLOT_BYTES), context.Pipe()
-            self._spawned = context.Process(target=_work, args=(new_runner, shared, theirs, self.pipe), daemon=True)
-            self._spawned.start()
-        theirs.close()
-        self._memory = memoryview(shared).cast("B")
+        self._process = context.Process(target=_work, args=(new_runner, memory, workers_ends, self._ends), daemon=True)
+        self._process.start()
+        workers_ends.close()
+        self._memory = memoryview(memory).cast("B")
+        self._blocks_given = 0
 
-    def give(self, data: memoryview) -> None:
-        start = self._given % SLOTS * SLOT_BYTES
-        self._given += 1
-        self._memory[start : start + len(data)] = data
-        self.send((start, start + len(data)))
+    def give(self, block: memoryview) -> None:
+        """Ask for a block to be run. Fewer than SLOTS must be waiting for their answers."""
+        start = self._blocks_given % SLOTS * SLOT_BYTES
+        place = slice(start, start + len(block))
+        self._blocks_given += 1
+        self._memory[place] = block
+        self._request(place)
 
-    def send(self, message: object) -> None:
-        try:
-            self.pipe.send(message)
-        except OSError:
-            raise self._death() from None
+    def ask_to_finish(self) -> None:
+        self._request(None)
+
+    def _request(self, place: slice | None) -> None:
+        with contextlib.suppress(OSError):  # The worker has gone, and `receive` will say why.
+            self._ends.outgoing.send(place)
 
     def receive(self) -> Any:
+        """Wait for the answer to the oldest request."""
         try:
-            return self.pipe.recv()
+            return self._ends.incoming.recv()
         except (EOFError, OSError):
-            raise self._death() from None
+            raise ChildProcessError(f"a worker process {self._how_it_ended()}; -j 1 runs without workers") from None
+
+    def _how_it_ended(self) -> str:
+        self._process.join()
+        status = self._process.exitcode or 0
+        if status < 0:
+            return f"was killed by signal {-status}"
+        return "ran out of memory" if status == _OUT_OF_MEMORY else "failed"
 
     def stop(self) -> None:
-        if not CAN_FORK:
-            self._spawned.kill()
-        elif self._pid:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(self._pid, signal.SIGKILL)
-        self._wait()
-        self.pipe.close()
+        self._process.kill()
+        self._process.join()
+        self._ends.close()
 
-    def _wait(self) -> int:
-        if not CAN_FORK:
-            self._spawned.join()
-            return self._spawned.exitcode or 0
-        pid, self._pid = self._pid, None
-        with contextlib.suppress(ChildProcessError):  # our caller may have had children reaped unasked
-            self._status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) if pid else self._status
-        return self._status
-
-    def _death(self) -> ChildProcessError:
-        code = self._wait()
-        how = f"was killed by signal {-code}" if code < 0 else "ran out of memory" if code == _NO_MEMORY else "failed"
-        return ChildProcessError(f"a worker process {how}; -j 1 runs without workers")
+    @staticmethod
+    def with_answers(workers: "list[Worker]", timeout: float | None) -> "list[Worker]":
+        """Those of the workers from which there is something to receive."""
+        ready = wait([worker._ends.incoming for worker in workers], timeout)
+        return [worker for worker in workers if worker._ends.incoming in ready]
 
 
-def ready(workers: list[Worker], timeout: Literal[0] | None) -> list[Worker]:
-    """Those that have something to say."""
-    pipes = [worker.pipe for worker in workers]
-    if CAN_FORK:
-        poll = select.poll()
-        for pipe in pipes:
-            poll.register(pipe, select.POLLIN)
-        descriptors = dict(poll.poll(timeout))
-        found = [pipe for pipe in pipes if pipe.fileno() in descriptors]
-    else:
-        from multiprocessing.connection import wait
-
-        found = wait(pipes, timeout)
-    return [worker for worker in workers if worker.pipe in found]
-
-
-def _work(new_runner: Callable[[], Runner] | str, shared: Any, pipe: Any, parents_end: Any) -> None:
-    """Runs until the parent's end of the pipe closes, as it does however the parent ends."""
+def _work(new_runner: Callable[[], Runner], memory: "SharedMemory", ends: _Ends, parents_ends: _Ends) -> None:
+    """The life of a worker. It leaves when its pipes close, as they do however the parent ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parents_end.close()
-    for descriptor in (0, 1, 2):  # the parent says in one line that a worker failed, and -j 1 shows why
-        os.dup2(null := os.open(os.devnull, os.O_RDWR), descriptor)
-        os.close(null)
+    parents_ends.close()
+    _leave_standard_streams()
     try:
-        if isinstance(new_runner, str):
-            importlib.import_module(new_runner)
-        memory, runner = memoryview(shared).cast("B"), (pipe.recv() if isinstance(new_runner, str) else new_runner)()
+        runner = new_runner()
         runner.prepare()
-        while span := pipe.recv():
-            pipe.send(runner.run(memory[span[0] : span[1]]))
-        pipe.send(runner.finish())
+        blocks = memoryview(memory).cast("B")
+        while place := ends.incoming.recv():
+            _answer(ends, runner.run(blocks[place]))
+        _answer(ends, runner.finish())
     except MemoryError:
-        os._exit(_NO_MEMORY)
+        os._exit(_OUT_OF_MEMORY)
+
+
+def _answer(ends: _Ends, answer: object) -> None:
+    # `Connection.send` would use an older protocol, which makes one more copy of every array.
+    ends.outgoing.send_bytes(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL))
+
+
+def _leave_standard_streams() -> None:
+    """Only the parent reads and prints, and a worker that held its pipes open would keep their other ends waiting."""
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+    os.close(null)
