@@ -1,5 +1,6 @@
 """Limits, faults and signals, through the real executable."""
 
+import multiprocessing
 import os
 import pty
 import random
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+import traceback
 from pathlib import Path
 
 import pytest
@@ -145,6 +147,44 @@ def test_a_caller_that_ignores_sigchld():
     os.kill(int(workers[0]), signal.SIGKILL)
     _, err = running.communicate(MANY, timeout=20)
     assert running.returncode == 1 and b"killed by signal 9" in err
+
+
+class Unpicklable(Exception):
+    def __init__(self, first, second):
+        super().__init__(f"{first} {second}")
+
+
+@pytest.fixture
+def failing_workers(regress, reading, monkeypatch):
+    """Run a fit in which every worker raises the given error at its first block."""
+
+    def run(error):
+        parent, take = os.getpid(), Accumulator.take
+
+        def faulty_take(self, rows):
+            if os.getpid() != parent:
+                raise error
+            return take(self, rows)
+
+        reading(fast=True, chunk=1 << 14, cores=2)
+        monkeypatch.setattr(Accumulator, "take", faulty_take)
+        return regress(MANY)
+
+    return run
+
+
+@with_workers
+@pytest.mark.parametrize(("error", "kind"), [(KeyError("a bug"), KeyError), (Unpicklable("a", "bug"), RuntimeError)])
+def test_a_workers_traceback_reaches_the_parent(error, kind, failing_workers):
+    with pytest.raises(kind, match="a bug") as raised:
+        failing_workers(error)
+    shown = "".join(traceback.format_exception(raised.value))
+    assert "in a worker process" in shown and "in faulty_take" in shown and not multiprocessing.active_children()
+
+
+@with_workers
+def test_a_worker_out_of_memory_gives_one_line(failing_workers):
+    failing_workers(MemoryError()).refuses("a worker process ran out of memory", "-j 1")
 
 
 def read_until(terminal, text):

@@ -39,6 +39,23 @@ class _Ends(NamedTuple):
         self.outgoing.close()
 
 
+class _Failure(NamedTuple):
+    """A worker's last answer, after an exception that it did not expect."""
+
+    error: Exception
+    traceback: str  # as text, which can be pickled
+
+    @staticmethod
+    def of(error: Exception) -> "_Failure":
+        import traceback
+
+        text = "".join(traceback.format_exception(error)).rstrip()
+        try:
+            return _Failure(pickle.loads(pickle.dumps(error)), text)
+        except Exception:  # Not every exception survives pickling, and what that raises is up to its class.
+            return _Failure(RuntimeError(repr(error)), text)
+
+
 class Worker:
     """The parent's handle on a worker, which answers each request in turn. Raises OSError if none can be started."""
 
@@ -74,11 +91,15 @@ class Worker:
             self._ends.outgoing.send(place)
 
     def receive(self) -> Any:
-        """Wait for the answer to the oldest request."""
+        """Wait for the answer to the oldest request. An exception in the worker is raised here."""
         try:
-            return self._ends.incoming.recv()
+            answer = self._ends.incoming.recv()
         except (EOFError, OSError):
             raise ChildProcessError(f"a worker process {self._how_it_ended()}; -j 1 runs without workers") from None
+        if isinstance(answer, _Failure):
+            answer.error.add_note(f"It was raised in a worker process:\n{answer.traceback}")
+            raise answer.error
+        return answer
 
     def _how_it_ended(self) -> str:
         self._process.join()
@@ -112,7 +133,9 @@ def _work(new_runner: Callable[[], Runner], memory: "SharedMemory", ends: _Ends,
             _answer(ends, runner.run(blocks[place]))
         _answer(ends, runner.finish())
     except MemoryError:
-        os._exit(_OUT_OF_MEMORY)
+        os._exit(_OUT_OF_MEMORY)  # There may not be enough left to make a message.
+    except Exception as error:
+        _answer(ends, _Failure.of(error))
 
 
 def _answer(ends: _Ends, answer: object) -> None:
