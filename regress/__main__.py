@@ -5,8 +5,11 @@ import gc
 import os
 import signal
 
+from regress.core import host
+
 
 def main() -> None:
+    host.is_the_command = True
     _set_signals()
     _set_environment()
     _hold_standard_descriptors()

@@ -11,6 +11,7 @@ import sys
 import time
 import traceback
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from conftest import REGRESS, ROOT, process
@@ -18,6 +19,7 @@ from test_readers_agree import check as check_readers_agree
 
 from regress.cli.cores import usable_cores
 from regress.core import limits
+from regress.fast.workers import pool
 from regress.sums.accumulate import Accumulator
 
 DATA = "x,y\n0,1\n1,2\n2,6\n"
@@ -325,3 +327,35 @@ def test_spawned_workers_can_predict_from_many_terms(regress, reading, monkeypat
 def test_with_spawned_workers(seed, regress, reading, monkeypatch):
     monkeypatch.setattr("regress.fast.workers.process.CAN_FORK", False)
     check_readers_agree(seed, regress, reading, cores=3)
+
+
+def test_there_are_no_more_workers_than_windows_can_wait_on(monkeypatch):
+    monkeypatch.setattr(pool, "Worker", mock.Mock(side_effect=lambda _: mock.Mock(), with_answers=lambda *_: []))
+    workers = pool.WorkerPool(None, size=200)
+    while workers.offer(memoryview(b"1,2\n")):
+        pass
+    assert pool.Worker.call_count == 61
+
+
+@pytest.mark.parametrize(
+    ("start", "is_tuned"),
+    [
+        ("regress.fit(sys.argv[1])", False),
+        ("import regress.__main__; regress.__main__.main()", True),
+    ],
+)
+def test_only_the_command_tunes_the_allocator(start, is_tuned, tmp_path):
+    (tmp_path / "in").write_bytes(MANY)
+    report = "print(sys.modules['regress.fast.workers.runner']._keep_freed_memory.cache_info().misses, flush=True)"
+    program = f"import sys, regress; {start}; {report}"
+    settings = {"capture_output": True, "check": True, "env": {**os.environ, "REGRESS_FAST": "always"}}
+    done = subprocess.run([sys.executable, "-c", program, tmp_path / "in", "-j1"], **settings)
+    assert int(done.stdout.split()[-1]) == is_tuned
+
+
+@pytest.mark.parametrize("options", ["", "-x 1 -p 5", "-g 2", "--residuals"])
+def test_with_the_switch_off_no_accelerator_or_worker_is_loaded(options):
+    command = [sys.executable, "-X", "importtime", "-m", "regress", *options.split()]
+    data = b"".join(b"%d,%d,%d\n" % (i, i % 7, i * i % 97) for i in range(20_000))
+    done = subprocess.run(command, input=data, capture_output=True, env={**os.environ, "REGRESS_FAST": "0"})
+    assert done.returncode == 0 and b"regress.fast" not in done.stderr and b"multiprocessing" not in done.stderr

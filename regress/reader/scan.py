@@ -1,82 +1,81 @@
-"""One pass over a table of text: each block is read and given to a task, on as many cores as repay it."""
+"""One pass over a table of text: each block is read, and its rows are given to a task."""
 
-import time
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+from itertools import chain
+from typing import Any, Generic, NamedTuple
 
 from regress.core.audit import Audit
 from regress.core.batch import Rows, Selection, T, Task
 from regress.core.errors import Origin, RegressError
-from regress.core.sharing import BYTES_FOR_WORKERS, Future
 from regress.core.switch import repays
 from regress.reader.conventions import Conventions
 from regress.reader.layout import Layout
 from regress.reader.records import lines_of
 from regress.reader.rows import RowReader
 
-if TYPE_CHECKING:
-    from regress.fast.blocks.reader import BlockReader
-    from regress.fast.workers.pool import WorkerPool
-
-# Where the costs balance: loading NumPy against reading cells in Python, and starting workers against working alone.
-CELLS_FOR_NUMPY = 25_000
-SECONDS_FOR_WORKERS = 0.02
-_MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
+CELLS_FOR_NUMPY = 25_000  # Reading this many in Python takes as long as loading NumPy.
+_SAMPLE_BYTES = 1 << 16
 
 Rules = tuple[Layout, Selection, Conventions]
 
 
 class FileStart(NamedTuple):
+    """What comes before each file's blocks."""
+
     origin: Origin  # of its first block
     heading: str  # the lines that were left out above it
 
 
+class BlockResult(NamedTuple, Generic[T]):
+    audit: Audit
+    value: T  # what the task made of the block's rows
+
+
+# A pass turns each piece into an outcome, in order. A block gives its result or its error, and the rest stay as they
+# are. An empty block, which is a pause in a live source, gives nothing.
+Piece = FileStart | memoryview | RegressError
+Outcome = FileStart | BlockResult[T] | RegressError
+
+
 class BlockRunner(Generic[T]):
-    """What one process does with a block: read it, with NumPy if that is loaded, and give its rows to the task."""
+    """What a process does with a block: read it row by row, and give the rows to its task."""
 
     def __init__(self, rules: Rules, new_task: Callable[[], Task[T]]) -> None:
-        self._rows = RowReader(*rules)
-        self._blocks: BlockReader | None = None
-        self._task = new_task()
+        self.reader = RowReader(*rules)
+        self.task = new_task()
 
-    def cost(self, data: memoryview) -> float:
-        """The work in this block without NumPy, in cells read."""
-        sample, parser = bytes(data[: 1 << 16]), self._rows.parser
-        each = 2 + len(parser.inputs) + parser.schema.width / 20 + 8 * bool(parser.selection.test) + self._task.cost
-        return max(sample.count(b"\n"), sample.count(b"\r"), 1) * len(data) / len(sample) * each
-
-    def prepare(self) -> None:
-        from regress.fast.blocks.reader import BlockReader
-
-        if not self._blocks and BlockReader.suits(self._rows):
-            self._blocks = BlockReader(self._rows)
-
-    def run(self, data: memoryview) -> tuple[Audit, T] | RegressError:
-        if not self._blocks:
-            return self._run_rows(data)
-        try:
-            audit = Audit()
-            return audit, self._task.take(Rows(self._blocks.read(data, audit), audit, data))
-        except RegressError as error:
-            # The rows were not taken in order, so the row reader must say which error is the first.
-            first = self._run_rows(data)
-            return first if isinstance(first, RegressError) else error
-
-    def _run_rows(self, data: memoryview) -> tuple[Audit, T] | RegressError:
-        audit, lines = Audit(), lines_of(bytes(data))
+    def run(self, block: memoryview) -> BlockResult[T] | RegressError:
+        lines = lines_of(bytes(block))
+        audit = Audit()
         audit.lines = len(lines)
         try:
-            return audit, self._task.take(Rows(self._rows.read(enumerate(lines, 1), audit), audit, data))
+            batches = self.reader.read(enumerate(lines, 1), audit)
+            return BlockResult(audit, self.task.take(Rows(batches, audit, block)))
         except RegressError as error:
             return error
 
     def finish(self) -> Any:
-        return self._task.finish()
+        """Return what the task has kept back over all its blocks."""
+        return self.task.finish()
+
+    def cost_of_a_byte(self, block: memoryview) -> float:
+        """Estimate the work for each byte of blocks like this one, in units of one number read."""
+        parser = self.reader.parser
+        splitting = 2 + parser.schema.width / 20
+        testing = 8 if parser.selection.test else 0
+        cost_of_a_row = splitting + len(parser.inputs) + testing + self.task.cost
+        sample = bytes(block[:_SAMPLE_BYTES])
+        rows = max(sample.count(b"\n"), sample.count(b"\r"), 1)
+        return cost_of_a_row * rows / len(sample)
 
 
 class TextPass(Generic[T]):
+    """Iterate for the task's value on each block; after that, `audit` and `kept` are complete.
+
+    `size` is the table's in bytes, or 0 where that cannot be known.
+    """
+
     def __init__(
         self,
         pieces: Iterator[FileStart | memoryview],
@@ -86,70 +85,62 @@ class TextPass(Generic[T]):
         cores: int,
     ) -> None:
         self.audit = Audit()
-        self.kept: list[Any] = []
-        self._pieces = pieces
-        self._size = size  # 0 where it cannot be known
-        self._new_runner = partial(BlockRunner, rules, new_task)
-        self._runner = self._new_runner()
-        self._cores = cores
-        self._pool: WorkerPool | None = None
-        self._wants_numpy = False
-        self._bytes_started, self._seconds = 0, 0.0
-        self._origin = Origin()
+        self.kept: list[Any] = []  # by each process's task
+        new_runner = partial(BlockRunner, rules, new_task)
+        self._outcomes = self._run(_ending_at_error(pieces), new_runner, size, cores)
 
     def __iter__(self) -> Iterator[T]:
-        pending: deque[Future] = deque()
+        """A block counts its lines from 1, so it is here that they get their places in the file."""
+        origin = Origin()
         try:
-            for future in self._start_all():
-                pending += [future] if future else []
-                room = _MOST_PENDING * self._cores if future else 0
-                while pending and (pending[0].is_done or len(pending) > room):
-                    yield from self._settle(pending.popleft())
-            while pending:
-                yield from self._settle(pending.popleft())
-            self.kept = self._pool.finish(self._runner) if self._pool else [self._runner.finish()]
+            for outcome in self._outcomes:
+                if isinstance(outcome, RegressError):
+                    raise self._placed(outcome, origin)
+                if isinstance(outcome, FileStart):
+                    origin = outcome.origin
+                    self._start_file(outcome)
+                else:
+                    self.audit.add(outcome.audit, origin)
+                    origin = origin._replace(lines_before=origin.lines_before + outcome.audit.lines)
+                    yield outcome.value
         finally:
-            del self._runner  # it may hold a million keys
-            if self._pool:
-                self._pool.stop()
+            self._outcomes.close()  # This stops any workers, and frees a runner that may hold a million keys.
 
-    def _start_all(self) -> Iterator[Future | None]:
-        """None where a live source pauses."""
-        try:
-            for piece in self._pieces:
-                yield Future.of(piece) if isinstance(piece, FileStart) else self._start(piece) if piece else None
-        except RegressError as error:  # it waits its turn behind the blocks still being worked on
-            yield Future.of(error)
+    def _run(
+        self, pieces: Iterator[Piece], new_runner: Callable[[], BlockRunner[T]], size: int, cores: int
+    ) -> Generator[Outcome[T], None, None]:
+        """Run the blocks one after another, unless the table proves large enough to hand the rest to `fast`."""
+        runner = new_runner()
+        bytes_run = 0
+        for piece in pieces:
+            if not isinstance(piece, memoryview):
+                yield piece
+            elif piece:
+                if repays(runner.cost_of_a_byte(piece) * max(size, bytes_run + len(piece)), CELLS_FOR_NUMPY):
+                    from regress.fast.workers.schedule import Schedule
 
-    def _start(self, data: memoryview) -> Future:
-        self._bytes_started += len(data)
-        size = max(self._size, self._bytes_started)
-        self._wants_numpy = self._wants_numpy or repays(self._runner.cost(data) * size / len(data), CELLS_FOR_NUMPY)
-        is_early = not self._size or 2 * self._bytes_started < size
-        repaid = repays(size, BYTES_FOR_WORKERS) or (self._seconds > SECONDS_FOR_WORKERS and is_early)
-        if self._pool is None and self._cores > 1 and self._wants_numpy and repaid:
-            from regress.fast.workers.pool import WorkerPool
+                    schedule = Schedule(runner, new_runner, cores, size, bytes_run)
+                    self.kept = yield from schedule.run(chain([piece], pieces))
+                    return
+                bytes_run += len(piece)
+                yield runner.run(piece)
+        self.kept = [runner.finish()]
 
-            self._pool = WorkerPool(self._new_runner, self._cores - 1)
-        if self._pool and (future := self._pool.offer(data)):
-            return future
-        if self._wants_numpy:
-            self._runner.prepare()  # only now, so that the first worker loads NumPy meanwhile
-        started = time.perf_counter()
-        future = Future.of(self._runner.run(data))
-        self._seconds += time.perf_counter() - started
-        return future
+    def _start_file(self, start: FileStart) -> None:
+        self.audit.footer = None
+        if start.heading:
+            self.audit.headings.append(start.heading)
 
-    def _settle(self, future: Future) -> Iterator[T]:
-        while not future.is_done and self._pool:
-            self._pool.collect(wait=True)
-        match future.value:
-            case FileStart(origin, heading):
-                self._origin, self.audit.footer = origin, None
-                self.audit.headings += [heading] * bool(heading)
-            case RegressError() as error:
-                raise error if error.origin else self.audit.footer or error.within(self._origin)
-            case audit, result:
-                self.audit.add(audit, self._origin)
-                self._origin = self._origin._replace(lines_before=self._origin.lines_before + audit.lines)
-                yield result
+    def _placed(self, error: RegressError, origin: Origin) -> RegressError:
+        """Return the error to raise. More lines after a supposed footer make that footer the first bad line."""
+        if error.origin:
+            return error
+        return self.audit.footer or error.within(origin)
+
+
+def _ending_at_error(pieces: Iterator[FileStart | memoryview]) -> Iterator[Piece]:
+    """Yield the pieces, and then any error in getting them, which must not overtake an error in an earlier block."""
+    try:
+        yield from pieces
+    except RegressError as error:
+        yield error

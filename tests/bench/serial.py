@@ -12,11 +12,12 @@ import time
 
 
 def one_core(path):
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command sets it, which here comes after NumPy is loaded
     from regress.__main__ import main
-    from regress.fast.workers.process import SLOT_BYTES
-    from regress.reader.scan import BlockRunner
+    from regress.core.limits import LINE_BYTES
+    from regress.fast.workers.runner import NumpyRunner
 
-    run, slot, inside, handing = BlockRunner.run, mmap.mmap(-1, SLOT_BYTES), [], []
+    run, slot, inside, handing = NumpyRunner.run, mmap.mmap(-1, LINE_BYTES), [], []
 
     def timed(self, data):
         started = time.perf_counter()
@@ -26,7 +27,7 @@ def one_core(path):
         inside.append(time.perf_counter() - started - handing[-1])
         return result
 
-    BlockRunner.run, sys.argv[1:] = timed, ["-j1", path]
+    NumpyRunner.run, sys.argv[1:] = timed, ["-j1", path]
     main()
     os.write(2, f"{sum(inside)} {sum(handing)}".encode())
 

@@ -1,52 +1,78 @@
-"""Workers, started as they are needed, and the futures of what they have been given."""
+"""Workers, started as they are needed, and the futures of the blocks that they have been given."""
 
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from regress.core.sharing import Future, Runner
+from regress.fast.workers.future import Future
 from regress.fast.workers.process import SLOT_BYTES, SLOTS, Worker
+from regress.reader.scan import BlockRunner
 
-_MOST_WORKERS = 64  # the parent cannot feed more
+# Windows cannot wait on more handles than this, as ProcessPoolExecutor documents. Nor could the parent feed many more.
+MOST_WORKERS = 61
 
 
 class WorkerPool:
-    def __init__(self, new_runner: Callable[[], Runner], size: int) -> None:
-        self._new_runner = new_runner
-        self._size = min(size, _MOST_WORKERS)
-        self._pending: dict[Worker, deque[Future]] = {}
+    """Up to `size` workers, each with a runner of its own."""
 
-    def offer(self, data: memoryview) -> Future | None:
-        """None if no worker can take the block now."""
-        if len(data) > SLOT_BYTES:
+    def __init__(self, new_runner: Callable[[], BlockRunner[Any]], size: int) -> None:
+        self._new_runner = new_runner
+        self._size = min(size, MOST_WORKERS)
+        self._pending: dict[Worker, deque[Future]] = {}  # each worker's futures, oldest first
+
+    def offer(self, block: memoryview) -> Future | None:
+        """Give the block to a worker and return its future, or return None if no worker can take it now."""
+        if len(block) > SLOT_BYTES:
             return None
-        self.collect(wait=False)
-        worker = min(self._pending, key=lambda each: len(self._pending[each]), default=None)
-        if (not worker or len(self._pending[worker]) == SLOTS) and len(self._pending) < self._size:
-            try:
-                self._pending[worker := Worker(self._new_runner)] = deque()
-            except OSError:  # no more processes or shared memory to be had, so those at work must do
-                self._size = len(self._pending)
-        if not worker or len(self._pending[worker]) == SLOTS:
+        self.collect()
+        worker = self._least_busy() or self._new_worker()
+        if not worker:
             return None
-        worker.give(data)
-        self._pending[worker].append(future := Future())
+        worker.give(block)
+        future = Future()
+        self._pending[worker].append(future)
         return future
 
-    def collect(self, *, wait: bool) -> None:
-        """Complete the futures whose results have come."""
-        while (busy := [each for each, futures in self._pending.items() if futures]) and (
-            done := Worker.with_answers(busy, None if wait else 0)
-        ):
-            for worker in done:
-                future = self._pending[worker].popleft()
-                future.value, future.is_done = worker.receive(), True
-            wait = False
+    def _least_busy(self) -> Worker | None:
+        """Return the worker with the most free slots, if any has one."""
+        with_room = [worker for worker, futures in self._pending.items() if len(futures) < SLOTS]
+        return min(with_room, key=lambda worker: len(self._pending[worker]), default=None)
 
-    def finish(self, own: Runner) -> list[Any]:
+    def _new_worker(self) -> Worker | None:
+        if len(self._pending) == self._size:
+            return None
+        try:
+            worker = Worker(self._new_runner)
+        except OSError:  # There are no more processes, descriptors or shared memory to be had, so these must do.
+            self._size = len(self._pending)
+            return None
+        self._pending[worker] = deque()
+        return worker
+
+    def collect(self) -> None:
+        """Complete the futures whose answers have come."""
+        while self._receive(timeout=0):
+            pass
+
+    def wait_for(self, future: Future) -> None:
+        while not future.is_done:
+            self._receive(timeout=None)
+
+    def _receive(self, timeout: float | None) -> bool:
+        """Take one answer from each worker that has any, and return whether any had."""
+        busy = [worker for worker, futures in self._pending.items() if futures]
+        if not busy:
+            return False
+        ready = Worker.with_answers(busy, timeout)
+        for worker in ready:
+            self._pending[worker].popleft().complete(worker.receive())
+        return bool(ready)
+
+    def finish(self, parents_runner: BlockRunner[Any]) -> list[Any]:
+        """Return what each process's task has kept, the parent's first. They all finish at the same time."""
         for worker in self._pending:
             worker.ask_to_finish()
-        return [own.finish(), *(worker.receive() for worker in self._pending)]
+        return [parents_runner.finish(), *(worker.receive() for worker in self._pending)]
 
     def stop(self) -> None:
         for worker in self._pending:
