@@ -46,7 +46,7 @@ def test_high_powers_in_python_in_moments_and_in_bands(seed, regress, reading, m
     w, x, z, y = ([*map(Fraction, column)] for column in zip(*rows))
     coefficients, _ = oracle.fit([[a**4, b, a, a**3, a**2, a**6, 1] for a, b in zip(x, z)], y, w)
     reading(fast=seed % 3)
-    monkeypatch.setattr("regress.sums.accumulate._BITS_FOR_MOMENTS", 0 if seed % 3 == 1 else 10**9)
+    monkeypatch.setattr("regress.fast.triangles._BITS_FOR_MOMENTS", 0 if seed % 3 == 1 else 10**9)
     monkeypatch.setattr("regress.fast.products._BAND", 5)
     found = regress(text_of(rows), "-w", 1, "-x", "c2^4,c3,c2,c2^3,c2^2,c2^6")
     assert found.out == ",".join(oracle.show(value, None) for value in coefficients) + "\n"

@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from regress.core.audit import Key
 from regress.core.batch import Batch, Labels, Rows, Task
-from regress.core.column import Column
+from regress.core.switch import repays
+from regress.core.vector import Vector
 from regress.sums.level_limits import LevelLimits
-from regress.sums.plan import Plan
-from regress.sums.triangle import Sums
+from regress.sums.plan import Columns, Plan
+from regress.sums.triangle import CONSTANT, TOTAL_WEIGHT, Sums
 from regress.terms.model import Model
 
 if TYPE_CHECKING:
-    from regress.fast.products import ProductSums
+    from regress.fast.triangles import FastTriangles
     from regress.sums.levels import Tables, Tabulator
 
 Evaluate = Callable[[Batch[Any]], tuple[list[Any], Any]]  # gives the terms, and the weights or None
 
-_ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one batch take
-_BITS_FOR_MOMENTS = 40_000  # in a row's powers, beyond which BLAS loses more by pairing them all than it gains
+_PRODUCTS_FOR_FAST = 5_000  # in a batch; fewer take no longer than importing the accelerator
+_TERMS_FOR_HOLDING = 7  # With fewer, a group's sums are hardly larger than one of its rows.
 
 
 class PartialSums(NamedTuple):
@@ -30,80 +31,106 @@ class PartialSums(NamedTuple):
 
 
 class Accumulator(Task[None]):
+    """One process's sums of the products that a plan asks for.
+
+    If the model is given as `limited`, too many levels are refused. With `may_hold`, rows are kept as they are for as
+    long as the groups have so few of them that their sums would take more room.
+    """
+
     def __init__(self, plan: Plan, evaluate: Evaluate, limited: Model | None = None, *, may_hold: bool = False) -> None:
-        self.cost = plan.terms**2 / 40 + plan.degree / 4 + 20 * bool(plan.keys or plan.tables)
+        self.cost = _cost_of_a_row(plan)
         self._plan = plan
         self._evaluate = evaluate
         self._limits = LevelLimits(limited) if limited and limited.labels else None
-        self._wanted = plan.with_keys()
         self._triangles: dict[Key, Sums] = {}
-        self._products: ProductSums | None = None
-        self._tabulators: dict[tuple[int, ...], Tabulator] = {}
-        self._held: list[Batch[Any]] | None = [] if may_hold and plan.keys and plan.terms > 6 else None
+        self._fast: FastTriangles | None = None
+        self._table_plans = plan.with_keys()
+        self._tabulators: dict[Columns, Tabulator] = {}
+        self._is_holding = may_hold and bool(plan.keys) and plan.terms >= _TERMS_FOR_HOLDING
+        self._held: list[Batch[Any]] = []
 
     def take(self, rows: Rows) -> None:
         for batch in rows.batches:
             if self._limits:
                 self._limits.check(batch)
-            if self._held is None:
+            if self._is_holding:
+                self._hold(batch)
+            else:
                 self.add(batch)
-                continue
-            batch.apply(self._evaluate)  # for its errors, while their lines are known
-            self._held.append(batch)
-            groups = max(len(batch.labels[column].levels) for column in self._plan.keys)
-            if sum(len(each.lines) for each in self._held) > groups * self._plan.terms * self._plan.degree:
-                held, self._held = self._held, None
-                for each in held:
-                    self.add(each)
+
+    def _hold(self, batch: Batch[Any]) -> None:
+        """Keep the batch, or if the rows kept have outgrown their sums, sum them all and hold no more."""
+        batch.apply(self._evaluate)  # This raises any error now, while the block's place in the file is known.
+        self._held.append(batch)
+        rows = sum(len(held.lines) for held in self._held)
+        groups = max(len(batch.labels[column].levels) for column in self._plan.keys)
+        if rows > groups * self._plan.terms * self._plan.degree:
+            for held in self._held:
+                self.add(held)
+            self._held = []
+            self._is_holding = False
 
     def add(self, batch: Batch[Any]) -> None:
-        step = max(1024, int(_ROWS_TIMES_DEGREE / self._plan.degree))
-        if batch.in_numpy and len(batch.lines) > step:
-            for start in range(0, len(batch.lines), step):
-                self.add(batch.take(slice(start, start + step)))
-            return
-        if batch.in_numpy and len(self._plan.powers) > self._plan.terms // 2 - 1:
-            bits = self._plan.degree * max(vector.size.bit_length() for vector in batch.vectors.values())
-            batch = batch.in_python() if bits > _BITS_FOR_MOMENTS else batch
+        if not self._fast and repays(len(batch.lines) * self._plan.terms**2, _PRODUCTS_FOR_FAST):
+            from regress.fast.triangles import FastTriangles
+
+            self._fast = FastTriangles(self._plan)
+        pieces = self._fast.pieces(batch) if self._fast else [batch]
+        for piece in pieces:
+            self._add_piece(piece)
+
+    def _add_piece(self, batch: Batch[Any]) -> None:
         terms, weights = batch.apply(self._evaluate)
-        if self._wanted:
-            self._tabulate(batch.labels, terms, weights)
-        if not self._plan.is_dense or self._plan.stacks_groups:
+        if self._table_plans:
+            self._add_to_tables(batch.labels, terms, weights)
+        if not self._plan.keys and self._plan.is_dense:
+            self._add_to_triangle((), terms, weights)
+        elif self._plan.is_dense and not self._plan.stacks_groups:
+            for key, _, group in batch.by_group(self._plan.keys):
+                self._add_to_triangle(key, *group.apply(self._evaluate))
+
+    def _add_to_triangle(self, key: Key, terms: list[Vector], weights: Vector | None) -> None:
+        if self._fast and self._fast.add(key, terms, weights):
             return
-        for key, _, part in batch.by_group(self._plan.keys):
-            own = part.apply(self._evaluate) if key else (terms, weights)
-            add_triangles(self._triangles, ((key, sums) for sums in self._summed(*own, may_keep=not key)))
+        sums = Sums.of([term.column() for term in terms], weights.column() if weights else None)
+        add_triangles(self._triangles, [(key, sums)])
 
-    def _summed(self, terms: list[Any], weights: Any, *, may_keep: bool) -> list[Sums]:
-        if isinstance(terms[0], Column):
-            return [Sums.of(terms, weights, self._plan.powers)]
-        from regress.fast.products import ProductSums
-
-        if not may_keep:
-            return (products := ProductSums()).add(terms, weights) + products.drain()
-        self._products = self._products or ProductSums()
-        return self._products.add(terms, weights)
-
-    def _tabulate(self, labels: dict[int, Labels], terms: list[Any], weights: Any) -> None:
+    def _add_to_tables(self, labels: dict[int, Labels], terms: list[Any], weights: Any) -> None:
         import numpy as np
 
         from regress.core.limbs import Limbs
         from regress.sums.levels import Tabulator
 
-        left = [weights, *(term * weights for term in terms[1:])] if weights else terms
-        counts = np.asarray(weights.signs()) != 0 if weights else None
-        for columns, wanted in self._wanted.items():
-            needed = sorted(wanted if weights else wanted - {(0, 0)})
-            sums = {(i, j): Limbs.like(left[i] * terms[j] if j else left[i]) for i, j in needed}
-            self._tabulators.setdefault(columns, Tabulator()).add({i: labels[i] for i in columns}, counts, sums)
+        if weights:
+            weighted = [weights, *(term * weights for term in terms[1:])]
+            counts = np.asarray(weights.signs()) != 0
+        else:
+            weighted = terms
+            counts = None
+        for columns, wanted in self._table_plans.items():
+            if not weights:
+                wanted = wanted - {TOTAL_WEIGHT}  # The counts stand for it.
+            products = {
+                (i, j): Limbs.like(weighted[i] if j == CONSTANT else weighted[i] * terms[j]) for i, j in sorted(wanted)
+            }
+            tabulator = self._tabulators.setdefault(columns, Tabulator())
+            tabulator.add({column: labels[column] for column in columns}, counts, products)
 
     def finish(self) -> PartialSums:
-        if self._products:
-            add_triangles(self._triangles, (((), sums) for sums in self._products.drain()))
+        if self._fast:
+            add_triangles(self._triangles, self._fast.finish().items())
+        # Each tabulator is freed before the next table is made, which lowers the peak of memory.
         tables = {columns: self._tabulators.pop(columns).result() for columns in list(self._tabulators)}
-        return PartialSums(self._triangles, tables, self._held or [])
+        return PartialSums(self._triangles, tables, self._held)
+
+
+def _cost_of_a_row(plan: Plan) -> float:
+    """Estimate the time to sum a row in Python, in units of one number read."""
+    tabulating = 20 if plan.keys or plan.tables else 0
+    return plan.terms**2 / 40 + plan.degree / 4 + tabulating
 
 
 def add_triangles(triangles: dict[Key, Sums], more: Iterable[tuple[Key, Sums]]) -> None:
+    """Add each of the further triangles to the one that has its key."""
     for key, sums in more:
         triangles[key] = triangles[key] + sums if key in triangles else sums
