@@ -31,6 +31,28 @@ def fit(xs, ys, weights=None):
     return coefficients, [root(squares / freedom * inverted[i][i]) if freedom else None for i in terms]
 
 
+def independent(xs, weights=None):
+    """The places of the columns that are no combination of those before them."""
+    rows = [x for x, w in zip(xs, weights or [1] * len(xs)) if w]
+    kept, reduced = [], []
+    for place, column in enumerate(zip(*rows)):
+        column = [*map(Fraction, column)]
+        for pivot, other in reduced:
+            if share := column[pivot] / other[pivot]:
+                column = [a - share * b for a, b in zip(column, other)]
+        if any(column):
+            kept.append(place)
+            reduced.append((next(i for i, value in enumerate(column) if value), column))
+    return kept
+
+
+def fit_dropping(xs, ys):
+    """The coefficients, with None for each column that depends on those before it, as R's lm has them."""
+    kept = independent(xs)
+    values = dict(zip(kept, fit([[x[place] for place in kept] for x in xs], ys)[0]))
+    return [values.get(place) for place in range(len(xs[0]))]
+
+
 def root(value):
     context = Context(150)
     return Fraction(context.sqrt(context.divide(Decimal(value.numerator), Decimal(value.denominator))))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from regress.core import limits
 from regress.core.errors import RegressError, UsageError, listed, quoted
-from regress.core.schema import ABSENT, CODES, DATES, EMPTY, MIXED, NUMBERS, TEXT, Schema
+from regress.core.schema import ABSENT, CODES, DATES, EMPTY, LOGICAL, MIXED, NUMBERS, TEXT, Schema
 from regress.terms.expression import power
 from regress.terms.model import Model, Term, column_of
-from regress.terms.named import column_term, terms_in
+from regress.terms.named import column_term, piece_of, product, terms_in
 
 
 class Request(NamedTuple):
@@ -39,6 +39,7 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
         raise UsageError(f"with the expression {quoted(spread.name)} as weights or error bars, give both -x and -y")
     taken = {*keys, *absorbed, *clusters, *_columns([spread])}
     notes, unused, intercept = list[str](), list[int](), request.intercept
+    contrasts = None
     if request.formula:
         from regress.terms.formula import Formula
 
@@ -50,6 +51,7 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
             formula.unused,
         )
         absorbed = _labels(formula.absorbed, schema, "|")
+        contrasts = formula.contrasts
     else:
         predictors = [term for text in request.predictors for term in terms_in(text, schema, as_predictors=True)]
         response = _one(request.response, schema, "-y") or _default_response(schema, taken, _columns(predictors))
@@ -58,6 +60,12 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
             notes = [] if predictors else _mean(schema, unused, intercept)
     if unused and predictors:
         notes.append(_left_out(schema, unused, request.strict))
+    if request.poly > 1 and request.formula:
+        contrasts = [
+            coding
+            for term, coding in zip(predictors, contrasts or ())
+            for _ in range(1 if term.pieces else request.poly)
+        ]
     if absorbed and not (intercept and predictors):
         raise UsageError("absorbed effects hold the intercept, and need a predictor beside them")
     _refuse_many(sum(1 if term.pieces else request.poly for term in predictors), UsageError)
@@ -78,6 +86,8 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
         cluster=clusters[0] if clusters else None,
         test=test,
         vacant=tuple(column for column in unused if schema.kinds[column] in (EMPTY, ABSENT)),
+        contrasts=contrasts,
+        has_formula=bool(request.formula),
     )
     if twice := set(keys) & {*model.categories, *model.absorbed, *clusters}:
         raise UsageError(f"{schema.name(min(twice))} is the same throughout each group, so it can have no other part")
@@ -120,7 +130,7 @@ def _default_response(schema: Schema, taken: set[int], predictors: set[int]) -> 
         raise UsageError("no column is left for the response; give it with -y")
     if column in predictors:
         raise UsageError(f"-x uses {schema.describe(column)}, which would be the response; give the response with -y")
-    if (kind := _kind(schema, column)) not in (NUMBERS, MIXED):
+    if (kind := _kind(schema, column)) not in (NUMBERS, MIXED, LOGICAL):
         raise RegressError(f"{schema.describe(column)} is {kind}, so it cannot be the response; choose one with -y")
     return column_term(column, schema)
 
@@ -128,9 +138,10 @@ def _default_response(schema: Schema, taken: set[int], predictors: set[int]) -> 
 def _default_predictors(schema: Schema, taken: set[int]) -> tuple[list[Term], list[int]]:
     """And the other columns that nothing uses."""
     free = [column for column in range(schema.width) if column not in taken]
-    unused = [column for column in free if _kind(schema, column) not in (NUMBERS, MIXED)]
+    unused = [column for column in free if _kind(schema, column) not in (NUMBERS, MIXED, LOGICAL)]
     _refuse_many(len(free) - len(unused), RegressError)
-    return [column_term(column, schema) for column in sorted({*free} - {*unused})], unused
+    used = sorted({*free} - {*unused})
+    return [product([piece_of(column_term(column, schema), schema)]) for column in used], unused
 
 
 def _mean(schema: Schema, unused: list[int], intercept: bool) -> list[str]:

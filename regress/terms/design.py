@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from regress.core import limits
 from regress.core.batch import Labels
 from regress.core.errors import RegressError, listed, quoted
-from regress.terms.expression import Node
 from regress.terms.model import Factor, Model, Term
 
 UNSEEN = -(1 << 40)  # a place so far below 0 that no sum of others hides it
@@ -58,7 +57,7 @@ class Design:
         self.baselines: dict[Factor, str] = {}
         self.place_names = ["the intercept"]
         self.effects = [self._span(_effect(model, column), 0, [True]) for column in model.absorbed if column != largest]
-        self.terms = [*map(self._span, model.predictors, model.base_of, _contrasts(model))]
+        self.terms = [*map(self._span, model.predictors, model.base_of, model.contrasts)]
         self.response = Span(
             model.response.name, len(model.bases) - 1, range(len(self.place_names), len(self.place_names) + 1)
         )
@@ -113,25 +112,3 @@ def _names(term: Term, coded: dict[Factor, list[str]]) -> Iterator[str]:
         for piece in term.pieces
     ]
     return ("*".join(reversed(chosen)) or term.name for chosen in itertools.product(*reversed(choices)))
-
-
-def _variables(piece: Term | Factor | Node) -> set[int | str]:
-    if isinstance(piece, Factor):
-        return {piece.column}
-    parts = piece.pieces or [piece.node] if isinstance(piece, Term) else piece.args if piece.op == "*" else ()
-    return set().union(*map(_variables, parts)) if parts else {piece.formula}
-
-
-def _contrasts(model: Model) -> list[list[bool]]:
-    """Whether each category of each term loses a baseline: it does if an earlier term has the rest of that one."""
-    contrasts: list[list[bool]] = [[] for _ in model.predictors]
-    if not model.categories:
-        return contrasts
-    earlier, lacks_constant = list[set[int | str]](), not model.intercept
-    for i, own in sorted(enumerate(map(_variables, model.predictors)), key=lambda pair: len(pair[1])):
-        for factor in model.predictors[i].factors:
-            rest = own - {factor.column}
-            contrasts[i].append(not lacks_constant and (not rest or any(rest <= other for other in earlier)))
-            lacks_constant = False  # the first category stands in for it
-        earlier.append(own)
-    return contrasts

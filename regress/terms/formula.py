@@ -1,13 +1,13 @@
 """R's formulas. Here `+ - : *` combine sets of terms; what is inside a function or under a power is an expression."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from regress.core import limits
 from regress.core.errors import UsageError, quoted
-from regress.core.schema import MIXED, NUMBERS, TEXT, Schema
+from regress.core.schema import LOGICAL, MIXED, NUMBERS, TEXT, Schema
 from regress.terms.expression import refuse_long
-from regress.terms.model import Factor, Term, column_of
+from regress.terms.model import Factor, Term, column_of, contrasts_of, variables_of
 from regress.terms.named import column_term, piece_of, product, terms_in, variable
 from regress.terms.parse import TOKEN, parted
 
@@ -21,6 +21,7 @@ class Formula:
         self.intercept = True
         self.unused: list[int] = []  # the columns that `.` cannot use
         self._schema = schema
+        self._is_subtracting = False
         self._variables: dict[str, Term | Factor] = {}
         try:
             refuse_long(len(text))
@@ -45,7 +46,9 @@ class Formula:
         if self._tokens:
             raise self._unexpected()
         pieces = list(self._variables.values())
-        self.predictors = [product([pieces[i] for i in sorted(term)]) for term in sorted(terms, key=len)]
+        products = [[pieces[i] for i in sorted(term)] for term in sorted(terms, key=len)]
+        self.predictors = [*map(product, products)]
+        self.contrasts = contrasts_of(self.predictors, self.intercept, [*map(variables_of, products)])
         if any(term.formula == self.response.formula for term in self.predictors):
             raise UsageError(f"{self.response.name} is on both sides")
         if not (self.predictors or self.intercept):
@@ -65,35 +68,46 @@ class Formula:
         )
 
     def _sum(self, depth: int) -> Terms:
-        if depth > limits.NESTING:
-            raise RecursionError
-        terms, sign = Terms(), self._take("+", "-") or "+"
-        while sign:
-            if digit := self._take("0", "1"):
-                self.intercept = (digit == "1") == (sign == "+")
-            elif sign == "+":
+        terms = self._crossed(depth)
+        while sign := self._take("+", "-"):
+            if sign == "+":
                 terms = _distinct(terms + self._crossed(depth))
             else:
-                removed = self._crossed(depth)
+                removed = self._subtracted(self._crossed, depth)
                 terms = [term for term in terms if term not in removed]
-            sign = self._take("+", "-")
+        return terms
+
+    def _subtracted(self, read: Callable[[int], Terms], depth: int) -> Terms:
+        """What follows a minus, where 0 and 1 have each other's meaning: x - (z - 1) keeps the intercept."""
+        self._is_subtracting = not self._is_subtracting
+        terms = read(depth)
+        self._is_subtracting = not self._is_subtracting
         return terms
 
     def _crossed(self, depth: int) -> Terms:
         terms = self._interacted(depth)
         while self._take("*"):
             more = self._interacted(depth)
-            terms = _distinct([*terms, *more, *(a | b for a in terms for b in more)])
+            terms = _distinct([*terms, *more, *_products(terms, more)])
         return terms
 
     def _interacted(self, depth: int) -> Terms:
         terms = self._atom(depth)
         while self._take(":"):
-            more = self._atom(depth)
-            terms = _distinct(a | b for a in terms for b in more)
+            terms = _products(terms, self._atom(depth))
         return terms
 
     def _atom(self, depth: int) -> Terms:
+        if depth > limits.NESTING:
+            raise RecursionError
+        if self._take("+"):
+            return self._atom(depth + 1)
+        if self._take("-"):  # it is taken from nothing, so it can only change the intercept
+            self._subtracted(self._atom, depth + 1)
+            return []
+        if digit := self._take("0", "1"):
+            self.intercept = (digit == "1") != self._is_subtracting
+            return []
         if self._take("("):
             terms = self._sum(depth + 1)
             if not self._take(")"):
@@ -135,14 +149,24 @@ class Formula:
     def _others(self) -> Terms:
         schema = self._schema
         free = [column for column in range(schema.width) if column not in self._taken]
-        self.unused = [i for i in free if i < schema.row_labels or schema.kinds[i] not in (NUMBERS, TEXT, MIXED)]
+        self.unused = [
+            i for i in free if i < schema.row_labels or schema.kinds[i] not in (NUMBERS, TEXT, MIXED, LOGICAL)
+        ]
         return _distinct(
             self._numbered(piece_of(column_term(i, schema), schema)) for i in sorted({*free} - {*self.unused})
         )
 
     def _numbered(self, piece: Term | Factor) -> frozenset[int]:
+        if isinstance(piece, Term):
+            piece = piece._replace(is_one_variable=True)
         self._variables.setdefault(piece.formula, piece)
         return frozenset([list(self._variables).index(piece.formula)])
+
+
+def _products(left: Terms, right: Terms) -> Terms:
+    if not (left and right):
+        raise UsageError("* and : need a term on each side; write arithmetic inside I(), as in I(-a*b)")
+    return _distinct(a | b for a in left for b in right)
 
 
 def _distinct(terms: Iterable[frozenset[int]]) -> Terms:

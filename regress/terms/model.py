@@ -1,6 +1,7 @@
 """The terms of a fit, and their values on a batch of rows."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class Term(NamedTuple):
     name: str
     node: Node  # the numeric part, which is ONE if there is none
     pieces: tuple["Term | Factor", ...] = ()  # of a term with categories, as they were written
+    is_one_variable: bool = False  # as I(a*b) is, while a*b is the interaction of two
 
     @property
     def factors(self) -> list[Factor]:
@@ -66,6 +68,8 @@ class Model:
         cluster: int | None = None,
         test: Test | None = None,
         vacant: tuple[int, ...] = (),
+        contrasts: list[list[bool]] | None = None,
+        has_formula: bool = False,
     ) -> None:
         self.schema = schema
         self.predictors = predictors
@@ -78,6 +82,9 @@ class Model:
         self.cluster = cluster
         self.test = test
         self.vacant = vacant
+        self.has_formula = has_formula
+        # Whether each category of each predictor loses its baseline's column.
+        self.contrasts = contrasts or contrasts_of(predictors, intercept)
         self.bases = [Term("1", ONE)]
         self.base_of: list[int] = []  # for each predictor
         places = {ONE.formula: 0}
@@ -108,7 +115,9 @@ class Model:
 
     def selection(self, strict: bool = False) -> Selection:
         is_key = 0 in (*self.keys, *self.absorbed, self.cluster)
-        return Selection(self.inputs, self.labels, self.keys, self.vacant, self.test, strict, is_key)
+        return Selection(
+            self.inputs, self.labels, self.keys, self.vacant, self.test, strict, is_key, has_formula=self.has_formula
+        )
 
     def evaluate(self, batch: Batch[V]) -> tuple[list[V], V | None]:
         """The bases and the weights."""
@@ -127,6 +136,46 @@ class Model:
             square = Node("^", (self.sigma.node,), "variance", value=2)
             return evaluator.checked(Node("/", (ONE, square), "weight"), f"1/{self.sigma.name}^2")
         return None
+
+
+Variables = frozenset[tuple[int | str, int]]  # a category's column or a number's formula, and its power
+
+
+def variables_of(pieces: Sequence[Term | Factor]) -> Variables:
+    """What R would call the variables of this product. dose*dose is one, as I(dose^2) is."""
+    return frozenset(Counter(name for piece in pieces for name in _variable_names(piece)).items())
+
+
+def _variable_names(piece: Term | Factor) -> list[int | str]:
+    if isinstance(piece, Factor):
+        return [piece.column]
+    if piece.pieces:
+        return [name for inner in piece.pieces for name in _variable_names(inner)]
+    if piece.node.op == "*" and not piece.is_one_variable:
+        return [name for operand in piece.node.args for name in _variable_names(Term("", operand))]
+    return [piece.node.formula]
+
+
+def contrasts_of(terms: Sequence[Term], intercept: bool, variables: Sequence[Variables] = ()) -> list[list[bool]]:
+    """Whether each category of each term loses its baseline's column, by the rule of R's model.matrix.
+
+    It does if an earlier term holds all the rest of this one: `x + x:k` measures each slope from the first level's,
+    while `x:k` alone gives every level a slope. With no intercept, the first category keeps all its levels.
+    """
+    contrasts: list[list[bool]] = [[] for _ in terms]
+    if not any(term.pieces for term in terms):
+        return contrasts
+    variables = variables or [variables_of([term]) for term in terms]
+    earlier: list[Variables] = []
+    lacks_constant = not intercept
+    for i in sorted(range(len(terms)), key=lambda i: len(variables[i])):
+        for factor in terms[i].factors:
+            rest = variables[i] - {(factor.column, 1)}
+            is_spanned = not rest or any(rest <= other for other in earlier)
+            contrasts[i].append(is_spanned and not lacks_constant)
+            lacks_constant = False
+        earlier.append(variables[i])
+    return contrasts
 
 
 def inputs_of(terms: Iterable[Term | None]) -> tuple[Input, ...]:

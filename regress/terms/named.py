@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from regress.core.errors import UsageError, quoted
-from regress.core.schema import TEXT, Schema
+from regress.core.schema import LOGICAL, TEXT, Schema
 from regress.core.text import composed
 from regress.terms.expression import ONE, apply, cell
 from regress.terms.model import Factor, Term
@@ -43,8 +43,8 @@ def variable(text: str, schema: Schema, *, may_be_constant: bool = False) -> Ter
 
 
 def piece_of(term: Term, schema: Schema) -> Term | Factor:
-    """A column of text is a category."""
-    is_text = term.node.op == "cell" and schema.kinds[term.node.inputs[0].column] == TEXT
+    """A column of text is a category, and so is a logical one."""
+    is_text = term.node.op == "cell" and schema.kinds[term.node.inputs[0].column] in (TEXT, LOGICAL)
     return Factor(term.node.inputs[0].column, term.name) if is_text else term
 
 
@@ -79,10 +79,13 @@ def _columns(text: str, schema: Schema) -> Sequence[int]:
 
 
 def _numeric(text: str, schema: Schema, *, may_be_constant: bool = False) -> Term:
-    from regress.terms.parse import Tree, built, parse
+    from regress.terms.parse import Tree, built, parse, parted
 
     node = built(text, schema, Tree.build) if may_be_constant else parse(text, schema)
-    return column_term(node.inputs[0].column, schema) if node.op == "cell" else Term(text, node)
+    if node.op == "cell":
+        return column_term(node.inputs[0].column, schema)
+    is_shielded = bool(re.match(r"I\s*\(", text)) and len(parted(text, "*")) == 1
+    return Term(text, node, is_one_variable=is_shielded)
 
 
 def _factor(text: str, schema: Schema) -> Factor | None:

@@ -1,0 +1,56 @@
+"""Random formulas give the columns of the reference coding, and the oracle's coefficients for them."""
+
+import itertools
+import json
+import random
+from fractions import Fraction
+
+import coding
+import oracle
+import pytest
+from conftest import seeds
+
+
+def random_rows(rng):
+    cells = [*itertools.product(*coding.LEVELS.values())] * 5
+    return [
+        dict(zip(coding.LEVELS, levels), x=rng.randint(-40, 40), z=rng.randint(-40, 40), y=rng.randint(-99, 99))
+        for levels in cells
+    ]
+
+
+def name_of(column):
+    names = [variable.removeprefix("I(")[:-1] if variable[0] == "I" else variable for variable, _ in column]
+    return "*".join(name + (f"={level}" if level else "") for name, (_, level) in zip(names, column)) or "intercept"
+
+
+@seeds(150)
+def test_random_formulas_are_coded_as_r_codes_them(seed, regress, reading):
+    rng = random.Random(seed)
+    tree, rows = coding.random_tree(rng), random_rows(rng)
+    data = "a,b,c,x,z,y\n" + "".join(",".join(map(str, row.values())) + "\n" for row in rows)
+    formula = f"y ~ {coding.text_of(tree)}"
+    reading(fast=seed % 2)
+    result = regress(data, formula, "--json")
+    try:
+        columns = coding.columns_of(tree)
+    except coding.EmptyProduct:
+        return result.refuses("each side", status=2)
+    if not columns:
+        return result.refuses("nothing to fit", status=2)
+    matrix = [[coding.value_of(column, row) for column in columns] for row in rows]
+    coefficients = oracle.fit_dropping(matrix, [Fraction(row["y"]) for row in rows])
+    if any(value is None and not any(level for _, level in column) for column, value in zip(columns, coefficients)):
+        return result.refuses("not determined")
+    expected = [(name_of(column), value and float(value)) for column, value in zip(columns, coefficients)]
+    expected.sort(key=lambda pair: pair[0] == "intercept")
+    assert [(term["name"], term["estimate"]) for term in json.loads(result.out)["terms"]] == expected, formula
+
+
+@pytest.mark.parametrize(
+    ("formula", "terms"),
+    [("y ~ x + a:I(x*x)", "x,a*x*x"), ("y ~ I(x*z) + a:x", "I(x*z),a*x"), ("y ~ x:z + x:z:a", "x*z,x*z*a")],
+)
+def test_listed_terms_are_coded_as_a_formulas_are(formula, terms, regress):
+    data = "a,b,c,x,z,y\n" + "".join(",".join(map(str, row.values())) + "\n" for row in random_rows(random.Random(1)))
+    assert regress(data, formula).out == regress(data, "-x", terms).out != ""
