@@ -15,6 +15,7 @@ from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
 from regress.sums.level_limits import refuse_many_levels
 from regress.terms.design import Design
+from regress.terms.model import Factor
 
 if TYPE_CHECKING:
     from regress.fast.stacks import Stacked
@@ -58,7 +59,16 @@ def design_of(totals: ModelSums, notes: Notes) -> Design:
             notes.append(f"kept apart {which}, which differ only in case or in how a number is written")
     largest = max(model.absorbed, key=lambda column: len(used[column]), default=None)
     ordered = {*model.categories, *(column for column in model.absorbed if column != largest)}
-    return Design(model, {i: [used[i][k] for k in order(used[i], mark)] for i in ordered}, largest)
+    return Design(
+        model, {i: _in_order(used[i], dict(model.schema.level_orders).get(i, ()), mark) for i in ordered}, largest
+    )
+
+
+def _in_order(levels: list[str], own_order: Sequence[str], mark: str) -> list[str]:
+    """As a frame's category has them, if it has an order of its own; else as keys are sorted."""
+    ranks = {level: rank for rank, level in enumerate(own_order)}
+    as_keys = [levels[place] for place in order(levels, mark)]
+    return sorted(as_keys, key=lambda level: ranks.get(level, len(ranks)))
 
 
 class Fits:
@@ -75,6 +85,8 @@ class Fits:
         self._shows_coefficients = shows_coefficients
         self._kept: list[GroupFit] | None = None
         self._remarks: dict[str, str] = {}
+        self.baselines: dict[Factor, str] = {}  # those that hold in every fit so far
+        self._has_fit = False
         self._failures, self._first_failure = 0, ""
 
     def __iter__(self) -> Iterator[GroupFit]:
@@ -139,6 +151,8 @@ class Fits:
     def _remark(self, fit: Inference, whose: str) -> None:
         """Each kind of remark is made once."""
         remarks, design = self._remarks, self.design
+        self.baselines = {k: v for k, v in fit.baselines.items() if k in self.baselines or not self._has_fit}
+        self._has_fit = True
         if fit.is_constant:
             remarks.setdefault(_CONSTANT, f"{whose}{design.model.response.name} {_CONSTANT}")
         if self._shows_coefficients and _DRIFT not in remarks and not reproduces(fit, self._digits):

@@ -10,6 +10,7 @@ from regress.sums.triangle import CONSTANT, Sums
 from regress.terms.design import Design
 
 if TYPE_CHECKING:
+    from regress.sums.absorb import LevelVectors
     from regress.sums.levels import Tables
 
 
@@ -21,7 +22,9 @@ class Fitter:
         self.need = need
         self.suspects = _suspects(design, rounded)
         spans = [*design.effects, *design.terms]
-        self.places = [CONSTANT] * design.has_intercept + [place for span in spans for place in span.places]
+        # Where a term's columns depend on each other, the last is dropped. That should be the chosen baseline's.
+        blamed = [place for span in spans for place in sorted(span.places, key=design.named_baselines.__contains__)]
+        self.places = [CONSTANT] * design.has_intercept + blamed
         self._optional = frozenset(place for span in spans if span.codings for place in span.places)
         movable = design.effects or ([] if design.model.absorbed else design.terms)
         self._diagonal = max((span.places for span in movable if span.codings), key=len, default=range(0))
@@ -40,18 +43,25 @@ class Fitter:
                 effects = LevelVectors(design.largest, design.spans, tables)
                 between, is_exact = effects.between()
                 problem = problem._replace(sums=sums - between, raw=None if is_exact else sums)
-        try:
-            fit = Inference(design, sums, solve(problem, self.need, self.suspects), effects)
-            if fit.df < 0:
-                raise Damaged
-            is_promised = (
-                self.need != Accuracy.COEFFICIENTS and len(fit.solution.places) <= CERTAIN_TERMS and not problem.raw
-            )
-            if is_promised and not fit.solution.is_exact and fit.is_near_a_tie():
-                return Inference(design, sums, solve(problem, Accuracy.EXACT), effects)
-            return fit
-        except Dependent as found:
-            raise RegressError(self._explain(found)) from None
+        while True:
+            try:
+                return self._solved(problem, sums, effects)
+            except Dependent as found:
+                if not effects or any(place in design.printed for place in found.others):
+                    raise RegressError(self._explain(found)) from None
+                # The effects alone explain this term, so it is NA and the other coefficients keep their meaning.
+                problem = problem._replace(places=[place for place in problem.places if place != found.term])
+
+    def _solved(self, problem: Problem, sums: Sums, effects: "LevelVectors | None") -> Inference:
+        fit = Inference(self.design, sums, solve(problem, self.need, self.suspects), effects)
+        if fit.df < 0:
+            raise Damaged
+        is_promised = (
+            self.need != Accuracy.COEFFICIENTS and len(fit.solution.places) <= CERTAIN_TERMS and not problem.raw
+        )
+        if is_promised and not fit.solution.is_exact and fit.is_near_a_tie():
+            return Inference(self.design, sums, solve(problem, Accuracy.EXACT), effects)
+        return fit
 
     def refuse_few_rows(self, n: int) -> None:
         names = [name for name, place in zip(self.design.names, self.design.printed) if place not in self._optional]

@@ -11,6 +11,7 @@ from regress.statistics import Value, log, loose, root
 from regress.statistics.covariance import Classical, Covariance
 from regress.sums.triangle import Sums
 from regress.terms.design import Design
+from regress.terms.model import Factor
 
 if TYPE_CHECKING:
     from regress.sums.absorb import LevelVectors
@@ -73,6 +74,43 @@ class Inference:
     @property
     def coefficients(self) -> list[Fraction | None]:
         return [*map(self.solution.values.get, self.design.printed)]
+
+    @cached_property
+    def dependence(self) -> dict[int, Fraction]:
+        """A combination of the design's columns that is 0 in every row, and in which each dropped one takes part.
+
+        Each dropped column is a combination of those kept. Arbitrary multiples join all those facts in one.
+        """
+        solution, design = self.solution, self.design
+        places = (place for span in (*design.effects, *design.terms) for place in span.places)
+        multiples = {place: pow(3, 50 + place, 2**61 - 1) for place in places if place not in solution.values}
+        if not multiples:
+            return {}
+        kept = {place: -share for place, share in solution.regressed(multiples).items()}
+        return kept | {place: Fraction(multiple * solution.sums.scales[place]) for place, multiple in multiples.items()}
+
+    @cached_property
+    def baselines(self) -> dict[Factor, str]:
+        """The level of each category from which the coefficients of its other levels are measured, where one is."""
+        design, kept = self.design, self.solution.values.keys()
+        is_whole = len(self.slopes) == len(design.slopes)
+        verdicts: dict[Factor, list[bool]] = {}
+        for term, span, contrasts in zip(design.model.predictors, design.terms, design.model.contrasts):
+            dropped = {place for place in span.places if place not in kept}
+            if len(dropped) == len(span.places):
+                continue
+            # A coefficient that takes part in a dependence is measured from the dropped columns as well.
+            is_entangled = not is_whole and any(self.dependence.get(place) for place in span.places if place in kept)
+            for factor, has_contrast in zip(term.factors, contrasts):
+                if has_contrast:
+                    verdicts.setdefault(factor, []).append(not is_entangled)
+                elif is_entangled and dropped == {i for i in span.places if design.named_baselines.get(i) == factor}:
+                    verdicts.setdefault(factor, []).append(True)
+        return {
+            factor: design.baselines.get(factor) or factor.baseline or ""
+            for factor, holds in verdicts.items()
+            if all(holds)
+        }
 
     def statistic(self, name: str) -> list[Value]:
         """A value for each of `names_of`."""

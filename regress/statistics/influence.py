@@ -56,7 +56,7 @@ class Influence:
         effects = self._fit.effects
         if effects:
             found = self._centred.exact(rows)
-            bottoms = [math.lcm(*each) for each in zip(*(below for _, below in found))]
+            bottoms = [math.lcm(*each) for each in zip([1] * len(rows.levels), *(below for _, below in found))]
             vectors = [[a * (common // b) for a, b, common in zip(*each, bottoms)] for each in found]
             places: list[Any] = [repeat(place) for place in self._fit.solution.places]
         else:

@@ -69,15 +69,9 @@ class Predictor:
 
     @cached_property
     def _undetermined(self) -> Forms | None:
-        """In the fit's rows, a dropped column is a combination of the others. Arbitrary multiples test all at once."""
-        solution, design = self.fit.solution, self.fit.design
-        dropped = [i for span in (*design.effects, *design.terms) for i in span.places if i not in solution.values]
-        if not dropped:
-            return None
-        multiples = {place: pow(3, 50 + place, 2**61 - 1) for place in dropped}
-        form = {i: -each for i, each in solution.regressed(multiples).items()}
-        form |= {i: Fraction(each * solution.sums.scales[i]) for i, each in multiples.items()}
-        return Forms(self.fit, [Form(form, form)])
+        """What is 0 for just those rows whose fitted value does not depend on which columns were dropped."""
+        dependence = self.fit.dependence
+        return Forms(self.fit, [Form(dependence, dependence)]) if dependence else None
 
     def values(self, batch: Batch[Any], rows: DesignRows) -> list[Any]:
         """A column for each of the names asked for."""
@@ -110,7 +104,7 @@ class Predictor:
         import numpy as np
 
         fit = self.fit
-        if fit.error_variance is None:
+        if fit.error_variance is None or not fit.covariance:
             return [[None] * len(fitted)] * 2
         forms, unit = self._spread
         try:

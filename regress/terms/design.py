@@ -54,9 +54,12 @@ class Design:
         self.model = model
         self.levels = levels
         self.largest = largest
-        self.baselines: dict[Factor, str] = {}
+        self.baselines: dict[Factor, str] = {}  # of the categories that lose a column in some printed term
+        self.named_baselines: dict[int, Factor] = {}  # the places of chosen baselines in terms that code every level
         self.place_names = ["the intercept"]
-        self.effects = [self._span(_effect(model, column), 0, [True]) for column in model.absorbed if column != largest]
+        self.effects = [
+            self._span(_effect(model, column), 0, [True], False) for column in model.absorbed if column != largest
+        ]
         self.terms = [*map(self._span, model.predictors, model.base_of, model.contrasts)]
         self.response = Span(
             model.response.name, len(model.bases) - 1, range(len(self.place_names), len(self.place_names) + 1)
@@ -67,12 +70,12 @@ class Design:
         self.names = [self.place_names[place] if place else "intercept" for place in self.printed]
         self.spans = [Span("1", 0, range(1)), *self.effects, *self.terms, self.response]
 
-    def _span(self, term: Term, base: int, contrasts: list[bool]) -> Span:
+    def _span(self, term: Term, base: int, contrasts: list[bool], is_printed: bool = True) -> Span:
         start, stride, codings, coded = len(self.place_names), 1, [], {}
         for factor, has_baseline in zip(term.factors, contrasts):
             levels = self.levels[factor.column]
             baseline = self._baseline(factor, term)
-            if has_baseline and factor.column in self.model.categories:
+            if has_baseline and is_printed:
                 self.baselines[factor] = baseline
             coded[factor] = [baseline] * (not has_baseline) + [level for level in levels if level != baseline]
             positions = {baseline: _BASELINE} | {level: i * stride for i, level in enumerate(coded[factor])}
@@ -80,6 +83,10 @@ class Design:
             stride *= len(coded[factor])
         refuse_many_columns(start - 1 + stride - sum(len(each.places) for each in getattr(self, "effects", ())), term)
         self.place_names += _names(term, coded)
+        for place, chosen in enumerate(itertools.product(*reversed(coded.values())), start):
+            for factor, level in zip(reversed(coded), chosen):
+                if level == factor.baseline:
+                    self.named_baselines[place] = factor
         return Span(term.name, base, range(start, start + stride), tuple(codings))
 
     def _baseline(self, factor: Factor, term: Term) -> str:

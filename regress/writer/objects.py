@@ -74,8 +74,8 @@ def json_line(result: Result, group: GroupFit) -> str:
         fields["cov"] = fit and [list(islice(values, length + 1)) for length in range(len(names))]
     if options.robust or options.cluster:
         fields["errors"] = fit and fit.covariance and fit.covariance.kind
-    if result.design.baselines:
-        fields["baselines"] = {factor.name: level for factor, level in result.design.baselines.items()}
+    if fit and fit.baselines:
+        fields["baselines"] = {factor.name: level for factor, level in fit.baselines.items()}
     if options.anova:
         fields["anova"] = [{"name": name, **each._asdict()} for name, each in variations(result, group)]
     return _text(fields, Style(digits=options.digits)) + "\n"

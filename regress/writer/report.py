@@ -45,6 +45,8 @@ def _unnamed(result: Result, on_terminal: bool) -> list[str]:
     if on_terminal and model.schema.names and model.predictors and not (options.y or options.formula or options.merge):
         notes.append(f"fitted {model.response.name} to {terms}; -y chooses another response")
     if model.categories:
-        baselines = listed(list(dict.fromkeys(f"{factor.name}={level}" for factor, level in design.baselines.items())))
+        baselines = listed(
+            list(dict.fromkeys(f"{factor.name}={level}" for factor, level in result.fits.baselines.items()))
+        )
         notes.append(f"the coefficients are {listed(design.names, 30)}{baselines and f', measured from {baselines}'}")
     return notes

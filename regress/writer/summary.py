@@ -124,11 +124,11 @@ def _statistics(result: Result, fit: Inference) -> list[tuple[str, str]]:
 
 def _facts(result: Result, fit: Inference) -> list[tuple[str, str]]:
     design, lines = result.design, [("standard errors", fit.covariance.kind)] if fit.covariance else []
-    if design.baselines:
+    if fit.baselines:
         lines.append(
             (
                 "baselines",
-                ", ".join(dict.fromkeys(f"{factor.name}={level}" for factor, level in design.baselines.items())),
+                ", ".join(dict.fromkeys(f"{factor.name}={level}" for factor, level in fit.baselines.items())),
             )
         )
     if fit.effects:
