@@ -111,7 +111,8 @@ def _fit(result: Result) -> None:
     if result.data and (options.robust or options.cluster):
         from regress.statistics import sandwich
 
-        sandwich.attach(result.data, totals, result.design, result.fits.kept())
+        if alone := sandwich.attach(result.data, totals, result.design, result.fits.kept()):
+            notes.append(f"the errors do not count {counted(alone, 'row')} alone in a level of an absorbed column")
     if result.data and options.needs_likelihood:
         from regress.statistics import likelihood
 

@@ -17,13 +17,13 @@ from regress.core.column import Column
 from regress.core.errors import RegressError
 from regress.core.limbs import Limbs
 from regress.statistics import loose, power_of_two
+from regress.statistics.census import Census, census_of
 from regress.statistics.forms import DesignRows, Form, Forms, residual_form, scatter
 from regress.statistics.inference import Inference
 from regress.statistics.matrices import Matrices
 from regress.sums.absorb import LevelVectors
 from regress.sums.add_up import ModelSums, sum_again
 from regress.sums.expand import expanded
-from regress.sums.levels import Tables
 from regress.sums.plan import Plan
 from regress.sums.triangle import Sums
 from regress.terms.design import Design, Span
@@ -125,14 +125,19 @@ def _evaluate(design: Design, scorers: dict[Key, _Scorer], batch: Batch[Any]) ->
         raise RegressError("a residual is too large for robust errors") from None
 
 
-def attach(data: Data, totals: ModelSums, design: Design, fits: dict[Key, Inference]) -> None:
-    """Give each fit its covariance."""
+def attach(data: Data, totals: ModelSums, design: Design, fits: dict[Key, Inference]) -> int:
+    """Give each fit its covariance. Returns how many rows were alone in a level."""
     model, plan = design.model, Plan.of(design.model)
-    clusters = {
-        key: _clusters(design, tables, key)
+    clusters = [] if model.cluster is None else [model.cluster]
+    censuses = {
+        key: census_of(tables, model.absorbed, clusters) if model.absorbed or clusters else Census(0, {}, frozenset())
         for key, (_, tables) in totals.sums.items()
-        if model.cluster is not None and key in fits
+        if key in fits
     }
+    if model.cluster is not None and not model.keys and len(totals.sums.tables[model.cluster,].used(model.cluster)) < 2:
+        raise RegressError(
+            f"every row has the same {model.schema.name(model.cluster)}, and one cluster gives no errors; try --robust"
+        )
     scorers = {key: _Scorer(fit) for key, fit in fits.items() if fit.df}
     spans = design.spans[:-1]
     if model.absorbed:
@@ -147,35 +152,23 @@ def attach(data: Data, totals: ModelSums, design: Design, fits: dict[Key, Infere
     for key, (sums, found) in again.items():
         if key not in scorers:
             continue
-        fit = scorers[key].fit
+        fit, census = scorers[key].fit, censuses[key]
+        n, rank = fit.n - census.singletons, fit.rank - census.singletons
         if model.cluster is None:
             meat = expanded(design, sums, found) if design.levels and not model.absorbed else sums
-            fit.under(_sandwich(scorers[key], meat, "robust (HC1)", fit.df, Fraction(fit.n, fit.df)))
+            fit.under(_sandwich(scorers[key], meat, "robust (HC1)", fit.df, Fraction(n, fit.df)))
             continue
-        count, nested = clusters[key]
+        count = census.levels[model.cluster]
         if count < 2 or (model.cluster,) not in found:
             fit.under(None)
             continue
         vectors = LevelVectors(model.cluster, spans, found)
-        used = fit.rank if not nested else min(fit.rank, len(fit.slopes) + 1 + sum(levels - 1 for levels in nested[1:]))
-        factor = Fraction(count * (fit.n - 1), (count - 1) * (fit.n - used))
+        crossed = sum(census.levels[column] - 1 for column in model.absorbed if column not in census.nested)
+        used = min(rank, len(fit.slopes) + 1 + crossed) if census.nested else rank
+        factor = Fraction(count * (n - 1), (count - 1) * (n - used))
         kind = f"clustered by {model.schema.name(model.cluster)} ({count:,} clusters)"
         fit.under(_sandwich(scorers[key], vectors.triangle(vectors.outer(), 0), kind, count - 1, factor))
-
-
-def _clusters(design: Design, tables: Tables, key: Key) -> tuple[int, list[int]]:
-    """Their number; and if any absorbed column's levels each lie in one, 0 and then how many levels the others have."""
-    model, cluster = design.model, design.model.cluster or 0
-
-    def count(*columns: int) -> int:
-        return int(np.count_nonzero(tables[tuple(sorted(set(columns)))].counts))
-
-    if count(cluster) < 2 and not key:
-        raise RegressError(
-            f"every row has the same {model.schema.name(cluster)}, and one cluster gives no errors; try --robust"
-        )
-    crossed = [count(column) for column in model.absorbed if count(column, cluster) > count(column)]
-    return count(cluster), [0, *crossed] if len(crossed) < len(model.absorbed) else []
+    return sum(census.singletons for census in censuses.values())
 
 
 def _sandwich(scorer: _Scorer, meat: Sums, kind: str, df: int, factor: Fraction) -> Sandwich:
