@@ -5,7 +5,6 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
-from regress.core import cells
 from regress.core.audit import Audit, Key
 from regress.core.batch import Data, Input, Selection
 from regress.core.errors import Origin, RegressError, UsageError, quoted
@@ -14,7 +13,7 @@ from regress.statistics.inference import Inference
 from regress.statistics.prediction import Asked, Interval, Predicting
 from regress.terms.design import Design
 from regress.terms.model import column_of
-from regress.terms.points import match_columns, points
+from regress.terms.points import match_columns, points, targets
 
 
 class Answers(NamedTuple):
@@ -51,9 +50,10 @@ def check(result: Result) -> None:
     if options.solve:
         from regress.statistics.inverse import unknown
 
+        if model.absorbed:
+            raise UsageError("--solve cannot be combined with absorbed effects")
         unknown(model)
-        for text in options.solve:
-            _target(text)
+        targets(options.solve, model)
 
 
 def prepare(result: Result, other: Data | None) -> None:
@@ -69,7 +69,7 @@ def prepare(result: Result, other: Data | None) -> None:
             data, model.selection(options.strict), window.names(result.design, options.stats), windows, "gave NA for"
         )
         return
-    if model.response.node.op != "cell":
+    if model.response.node.op != "cell" and not options.solve:
         result.notes.append(f"fitted values are of {model.response.name}, not of its column")
     if other:
         result.rows = predictions(result, other, result.fits.kept(), model.keys, asked(result))
@@ -104,7 +104,9 @@ def answer_names(result: Result) -> list[str]:
     model = result.model
     given = [model.schema.name(column_of(each)) for each in model.variables]
     return (
-        [model.response.name, *given, *asked(result).names[1:]] if result.options.solve else given + asked(result).names
+        [targets(result.options.solve, model)[0].name, *given, *asked(result).names[1:]]
+        if result.options.solve
+        else given + asked(result).names
     )
 
 
@@ -136,12 +138,6 @@ def _at(result: Result) -> Iterator[Answers]:
                 yield Answers(key, given, found[0] if found else [[None] * len(batch.lines)] * len(wanted.names))
 
 
-def _target(text: str) -> Fraction:
-    if not (found := cells.number(text.strip())):
-        raise UsageError(f"--solve: {quoted(text)} is not a number")
-    return Fraction(*found.value)
-
-
 def _solved(result: Result) -> Iterator[Answers]:
     from regress.core.column import Column
     from regress.statistics import loose
@@ -150,11 +146,11 @@ def _solved(result: Result) -> Iterator[Answers]:
     interval, [variable] = asked(result).interval, result.model.variables
     is_time = isinstance(variable, Input) and variable.is_time
     for key, fit, _, _ in result.fits:
-        for y in map(_target, result.options.solve):
+        for _, typed, y in targets(result.options.solve, result.model):
             lines = solutions(fit, y, interval) if fit else [[None] * len(asked(result).names)]
             found: list[Any] = [[*map(_time, column)] if is_time else list(column) for column in zip(*lines)]
             found[1:] = found[1:] if is_time else [[each and loose(each) for each in column] for column in found[1:]]
-            yield Answers(key, [Column.of([y.as_integer_ratio()] * len(lines))], found)
+            yield Answers(key, [Column.of([typed.as_integer_ratio()] * len(lines))], found)
 
 
 def _time(seconds: Fraction | None) -> str | None:

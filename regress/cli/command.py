@@ -43,7 +43,8 @@ def _parse(arguments: list[str]) -> dict[str, Any]:
 
     parameters: list[click.Parameter] = [click.Argument(["files"], nargs=-1)]
     parameters += [
-        click.Option(each.flags, is_flag=not each.convert or None, multiple=each.repeats) for each in OPTIONS.values()
+        click.Option(each.flags, is_flag=not each.convert or None, multiple=bool(each.convert))
+        for each in OPTIONS.values()
     ]
     parameters += [click.Option(flags, is_flag=True) for flags in (["-h", "--help"], ["--version"])]
     try:
@@ -53,6 +54,16 @@ def _parse(arguments: list[str]) -> dict[str, Any]:
         )
     except click.UsageError as error:
         raise UsageError(error.format_message()) from None
+
+
+def _once(name: str, value: Any) -> Any:
+    """The one value of an option that does not repeat."""
+    option = OPTIONS[name]
+    if option.repeats or not option.convert:
+        return value
+    if len(value) > 1 and name not in ("digits", "output_delimiter", "title", "level", "jobs"):
+        raise UsageError(f"{option.flags[-1]} takes one value, but is given {len(value)} times")
+    return value[-1] if value else None
 
 
 def _text(value: Any) -> Any:
@@ -67,6 +78,7 @@ def _command(arguments: list[str]) -> None:
     if values.get("help") or values.get("version"):
         return write([_help() if values.get("help") else f"regress {__version__}\n"])
     files = list(values["files"])
+    values = {name: _once(name, value) for name, value in values.items() if name in OPTIONS}
     formula = (
         _text(files.pop(0)) if files and re.search(r"\S\s*~\s*\S", files[0]) and not os.path.exists(files[0]) else None
     )

@@ -1,6 +1,7 @@
 """Standard output and standard error."""
 
 import contextlib
+import errno
 import os
 import signal
 from collections.abc import Callable, Iterable
@@ -32,6 +33,8 @@ def write(texts: Iterable[str | bytes]) -> None:
         except BrokenPipeError:
             raise
         except OSError as error:
+            if os.name == "nt" and error.errno == errno.EINVAL:  # Windows reports a closed pipe so
+                raise BrokenPipeError from None
             raise RegressError(f"cannot write the output: {error.strerror}") from None
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 
+from regress.core import decimals
 from regress.core.batch import Input
 from regress.core.errors import UsageError
 from regress.statistics.inference import Inference
@@ -66,9 +67,9 @@ def solutions(fit: Inference, y: Fraction, interval: Interval | None) -> list[li
     for i, a in enumerate(curve if interval and not is_sharp else ()):
         for j, b in enumerate(curve):
             edges[i + j] += a * b
-    with decimal.localcontext(
-        decimal.Context(2 * _SURE_DIGITS + 20 * len(curve), traps=[], Emax=999_999, Emin=-999_999)
-    ):
+    context = decimals.context(2 * _SURE_DIGITS + 20 * len(curve))
+    context.Emin, context.Emax = -999_999, 999_999  # so that the exponential of a huge root is infinite at once
+    with decimal.localcontext(context):
         undo = _UNDO[_base(nodes[0]).op]
         xs, crossings = (
             [undo(u) for u in _roots([Decimal(c.numerator) / c.denominator for c in each])] for each in (curve, edges)
@@ -86,7 +87,7 @@ def solutions(fit: Inference, y: Fraction, interval: Interval | None) -> list[li
 def _fraction(value: Decimal | None) -> Fraction | None:
     if value is None or not value.is_finite() or (value and abs(value.adjusted()) > 9999):
         return None
-    return Fraction(decimal.Context(_SURE_DIGITS).plus(value))
+    return Fraction(decimals.context(_SURE_DIGITS).plus(value))
 
 
 def _at(polynomial: list[Decimal], x: Decimal) -> Decimal:

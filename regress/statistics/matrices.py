@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regress.core import decimals
 from regress.core.tolerances import SINGULAR_DIGITS_IN_DECIMALS, SINGULAR_IN_DOUBLES
 from regress.solver.solution import Solution
 from regress.statistics import log, power_of_two, root
@@ -27,14 +28,9 @@ class Matrices:
         inflations = [log(solution.unit_variance(place) * square) for place, square in zip(places, squares)]
         lost = max([0, *inflations]) / np.log(10)  # digits
         self._in_doubles = len(places) > TERMS_FOR_DOUBLES and lost < _INFLATION_FOR_DOUBLES
-        self._context = decimal.localcontext(
-            decimal.Context(45 + 3 * int(lost), Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
-        )
-        self._negligible = (
-            SINGULAR_IN_DOUBLES
-            if self._in_doubles
-            else decimal.Decimal(10) ** -(SINGULAR_DIGITS_IN_DECIMALS + int(lost))
-        )
+        self._context = decimal.localcontext(decimals.context(45 + 3 * int(lost)))
+        negligible = decimal.Decimal(f"1e-{SINGULAR_DIGITS_IN_DECIMALS + int(lost)}")
+        self._negligible = SINGULAR_IN_DOUBLES if self._in_doubles else negligible
 
     def __enter__(self) -> "Matrices":
         self._context.__enter__()

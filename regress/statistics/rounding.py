@@ -1,10 +1,10 @@
 """Whether coefficients, once rounded for printing, still give the fitted values. A cubic in Unix time's do not."""
 
 import bisect
-import decimal
 import math
 from fractions import Fraction
 
+from regress.core import decimals
 from regress.core.column import Column
 from regress.statistics import log
 from regress.statistics.inference import Inference
@@ -45,4 +45,4 @@ def enough_digits(fit: Inference, least: int) -> int:
 def _as_read(value: Fraction, digits: int | None) -> Fraction:
     if digits is None and 1e-300 < abs(value) < 1e300:
         return Fraction(repr(float(value)))
-    return Fraction(decimal.Context(digits or 17).divide(value.numerator, value.denominator))
+    return Fraction(decimals.context(digits or 17).divide(value.numerator, value.denominator))

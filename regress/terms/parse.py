@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 STRING = r"'(?:[^']|'')*+'|\"(?:[^\"]|\"\")*+\""
 TOKEN = (
-    rf"\{{[^{{}}]*\}}|`[^`]*`|{STRING}|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[^\W\d][\w.]*|\*\*|[<>=!]=|\S"
+    rf"\{{[^{{}}]*\}}|`[^`]*`|{STRING}|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?%?|[^\W\d][\w.]*|\*\*|[<>=!]=|\S"
 )
 _OPERATORS = {"^": "**", **{sign: sign for sign in ("+", "-", "*", "/", "**", "(", ")", ",")}}
 _TIMES = ("days", "seconds")
@@ -81,6 +81,12 @@ class Tree:
     def token(self, tree: ast.expr) -> str:
         return self._tokens[int(tree.id[1:])] if isinstance(tree, ast.Name) else ""
 
+    def number(self, tree: ast.expr) -> str:
+        """The text of a number, with any minus sign; empty for anything else."""
+        if isinstance(tree, ast.UnaryOp) and isinstance(tree.op, ast.USub) and isinstance(tree.operand, ast.Name):
+            return (digits := self.number(tree.operand)) and f"-{digits}"
+        return token if re.match(r"\.?[0-9]", token := self.token(tree)) else ""
+
     def build(self, tree: ast.expr) -> Node:
         match tree:
             case ast.Name():
@@ -117,6 +123,8 @@ class Tree:
 
     def _operand(self, token: str) -> Node:
         if token[0] in "0123456789." and (found := cells.number(token)):
+            if found.is_percentage:
+                raise UsageError(f"in arithmetic, write {token} as a fraction: {float(Fraction(*found.value)):g}")
             return literal(token, Fraction(*found.value))
         name = token[1:-1] if token[0] in "{`" else token
         if (column := self.schema.find(name)) is not None:

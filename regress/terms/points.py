@@ -1,18 +1,21 @@
 """A model's variables away from the table it was fitted to: in the points of `--at`, and in another table's columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from regress.core import cells, dates, limits
+from regress.core import dates, limits
 from regress.core.batch import Batch, Dialect, Input, Labels
 from regress.core.column import Column, Ratio
 from regress.core.errors import RegressError, UsageError, counted, listed, quoted
 from regress.core.schema import Schema
 from regress.core.text import composed
+from regress.terms.expression import Evaluator, cell
 from regress.terms.model import Model, column_of
+from regress.terms.named import terms_in
 from regress.terms.parse import unquoted
+from regress.terms.typed import typed_number
 
 _BATCH = 4096
 
@@ -59,9 +62,9 @@ def _points(text: str, model: Model, day_first: dict[int, bool]) -> Points:
                 raise UsageError(f"{quoted(part)} is not a date or time such as 2024-01-31")
             values[each], texts[each] = time, part
         elif ":" in part and len(model.variables) == 1:
-            return _range(each, part)
+            return _range(each, part, model.schema)
         else:
-            values[each] = _number(part)
+            values[each] = typed_number(part, cell(each.column), model.schema).as_integer_ratio()
     return Points(values, texts)
 
 
@@ -83,10 +86,10 @@ def _by_column(text: str, model: Model) -> dict[int, str]:
     return {column: unquoted(part) or part for column, part in zip(columns, parts)}
 
 
-def _range(only: Input, text: str) -> Points:
+def _range(only: Input, text: str, schema: Schema) -> Points:
     if text.count(":") != 2:
         raise UsageError("a range is FIRST:LAST:STEP")
-    first, last, step = (Fraction(*_number(part)) for part in text.split(":"))
+    first, last, step = (typed_number(part, cell(only.column), schema) for part in text.split(":"))
     if not step or (last - first) / step < 0:
         raise UsageError("the step does not lead from the first point to the last")
     if (length := (last - first) // step + 1) > limits.POINTS:
@@ -94,10 +97,47 @@ def _range(only: Input, text: str) -> Points:
     return Points({only: first.as_integer_ratio()}, {}, step.as_integer_ratio(), length)
 
 
-def _number(text: str) -> Ratio:
-    if not (found := cells.number(text.strip())):
-        raise UsageError(f"{quoted(text)} is not a number")
-    return found.value
+class Target(NamedTuple):
+    """A value of --solve."""
+
+    name: str  # of what it is a value of: the response, or the response's column
+    typed: Fraction
+    response: Fraction
+
+
+def targets(texts: Sequence[str], model: Model) -> list[Target]:
+    try:
+        found = [_target(text, model) for text in texts]
+    except RegressError as error:
+        raise UsageError(f"--solve: {error.message}") from None
+    if len(names := dict.fromkeys(target.name for target in found)) > 1:
+        raise UsageError(f"--solve: give values of {' or of '.join(names)}, not of both")
+    return found
+
+
+def _target(text: str, model: Model) -> Target:
+    schema, response = model.schema, model.response
+    name, _, number = (part.strip() for part in text.rpartition("="))
+    column = (
+        cell(response.node.inputs[0].column) if [each.is_time for each in response.node.inputs] == [False] else None
+    )
+    ways = [f"{response.name}={number}"]
+    if column and response.node.op != "cell":
+        ways.insert(0, f"{schema.spelled(column.inputs[0].column)}={number}")
+    if not name and response.node.op != "cell":
+        raise UsageError(f"the response is an expression, so say what {quoted(number)} is: {' or '.join(ways)}")
+    formulas = (
+        [term.formula for term in terms_in(name, schema)] if name and name != response.name else [response.formula]
+    )
+    if formulas == [response.formula]:
+        value = typed_number(number, response.node, schema)
+        return Target(response.name, value, value)
+    if not column or formulas != [column.formula]:
+        raise UsageError(f"{quoted(name)} is not the response; write {' or '.join(ways)}")
+    value = typed_number(number, column, schema)
+    row = Batch([0], {column.inputs[0]: Column([value.numerator], value.denominator)}, {})
+    evaluated = Evaluator(row).checked(response.node, f"{response.name} at {number}")
+    return Target(schema.name(column.inputs[0].column), value, Fraction(evaluated.values[0], evaluated.scale))
 
 
 def match_columns(needed: list[int], model: Model, other: Schema) -> dict[int, int]:

@@ -13,6 +13,7 @@ from regress.core.schema import DATES, TEXT, Schema
 from regress.core.text import composed
 from regress.terms.expression import Evaluator, Node, apply, cell, literal
 from regress.terms.parse import Tree, built, unquoted
+from regress.terms.typed import typed_number
 
 _SIGNS = {sign: sign for sign in ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not")}
 # Whether each holds where the left side is below, equal to and above the right.
@@ -73,11 +74,13 @@ class Where:
         raise UsageError("a test compares two things with < <= > >= == or !=")
 
     def _compare(self, tree: Tree, left: ast.expr, holds: tuple[bool, bool, bool], right: ast.expr) -> _Part:
-        if unquoted(tree.token(left)) is not None:
+        if unquoted(tree.token(left)) is not None or tree.number(left):
             left, holds, right = right, holds[::-1], left
         node, text = tree.build(left), unquoted(tree.token(right))
         if text is None and node.op == "cell" and tree.schema.kinds[node.inputs[0].column] == TEXT:
             raise UsageError(f"text goes in quotes, as in {tree.schema.spelled(node.inputs[0].column)} == 'north'")
+        if number := tree.number(right):
+            return self._sign(node, literal(number, typed_number(number, node, tree.schema)), holds, tree.schema)
         if text is None:
             return self._sign(node, tree.build(right), holds, tree.schema)
         if node.op not in ("cell", "days", "seconds"):

@@ -4,6 +4,7 @@ import decimal
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from regress.core import decimals
 from regress.core.batch import Dialect
 from regress.core.errors import escaped
 from regress.core.switch import repays
@@ -38,7 +39,7 @@ class Style(NamedTuple):
     def in_full(self, numerator: int, denominator: int) -> str:
         """A decimal fraction with all its digits."""
         digits = numerator.bit_length() + denominator.bit_length() + 1
-        return _laid_out(_context(digits).divide(numerator, denominator), 21).replace(".", self.decimal)
+        return _laid_out(decimals.context(digits).divide(numerator, denominator), 21).replace(".", self.decimal)
 
     def cell(self, text: str) -> str:
         if self.separator == BLANKS:
@@ -111,11 +112,7 @@ def _rounded(numerator: int, denominator: int, digits: int | None) -> str:
         except OverflowError:
             pass
         digits = 17
-    return _laid_out(_context(digits).divide(numerator, denominator), digits)
-
-
-def _context(digits: int) -> decimal.Context:
-    return decimal.Context(digits, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN, decimal.MAX_EMAX, traps=[])
+    return _laid_out(decimals.context(digits).divide(numerator, denominator), digits)
 
 
 def _laid_out(value: decimal.Decimal, digits: int) -> str:
