@@ -1,4 +1,4 @@
-"""Numbers typed in options. They are written one way, whatever the table's own: with a point, and no thousands marks."""
+"""Numbers typed in options. Whatever the table does, they have a decimal point and no thousands marks."""
 
 import re
 from fractions import Fraction
