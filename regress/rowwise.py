@@ -6,14 +6,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from regress.core.audit import Audit, Key
-from regress.core.batch import Data, Input, Selection
+from regress.core.batch import Data, Input
 from regress.core.errors import Origin, RegressError, UsageError, quoted
 from regress.result import Result, RowReport
 from regress.statistics.inference import Inference
 from regress.statistics.prediction import Asked, Interval, Predicting
 from regress.terms.design import Design
 from regress.terms.model import column_of
-from regress.terms.points import match_columns, points, targets
+from regress.terms.other_table import other_table
+from regress.terms.points import points
+from regress.terms.targets import targets
 
 
 class Answers(NamedTuple):
@@ -82,22 +84,12 @@ def predictions(
     result: Result, other: Data, fits: dict[Key, Inference], keys: tuple[int, ...], wanted: Asked
 ) -> RowReport:
     model, strict = result.model, result.options.strict
-    inputs, labels = wanted.inputs(model), (*keys, *model.categories, *model.absorbed)
-    needed = list(dict.fromkeys([*keys, *map(column_of, (*model.variables, *inputs))]))
     try:
-        there = match_columns(needed, model, other.schema)
+        table = other_table(model, other.schema, wanted.terms(model), keys, strict)
     except RegressError as error:
         raise RegressError(error.message).within(Origin(getattr(other, "name", ""))) from None
-    inputs = tuple(each._replace(column=there[each.column]) for each in inputs)
-    selection = Selection(
-        inputs,
-        tuple(dict.fromkeys(map(there.__getitem__, labels))),
-        tuple(map(there.__getitem__, keys)),
-        strict=strict,
-        total_is_a_key=0 in map(there.get, (*keys, *model.absorbed)),
-    )
-    predicting = partial(Predicting, fits, keys, wanted, strict, {column: own for own, column in there.items()})
-    return RowReport(other, selection, wanted.names, predicting, "gave NA for")
+    predicting = partial(Predicting, fits, keys, wanted, strict, table)
+    return RowReport(other, table.selection, wanted.names, predicting, "gave NA for")
 
 
 def answer_names(result: Result) -> list[str]:

@@ -9,14 +9,15 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from regress.core.audit import Audit, Key, Remark
-from regress.core.batch import Batch, Indexes, Input, Rows
+from regress.core.batch import Batch, Indexes, Rows
 from regress.core.errors import RegressError, quoted
 from regress.statistics import Value, loose, power_of_two
 from regress.statistics.forms import DesignRows, Form, Forms, GroupForms, fitted_form, residual_form
 from regress.statistics.inference import Inference
 from regress.terms.design import UNSEEN
 from regress.terms.expression import Evaluator
-from regress.terms.model import Model, inputs_of
+from regress.terms.model import Model, Term
+from regress.terms.other_table import OtherTable
 
 Annotations = tuple[Indexes, list[Any]]  # some rows' lines, and for each added column a list or an array of values
 
@@ -40,9 +41,10 @@ class Asked(NamedTuple):
     def forms(self, fit: Inference) -> list[Form]:
         return [fitted_form(fit), residual_form(fit)] if self.residuals else [fitted_form(fit)]
 
-    def inputs(self, model: Model) -> tuple[Input, ...]:
+    def terms(self, model: Model) -> list[Term]:
+        """Those whose values a row must have."""
         spread = (model.weights or model.sigma) if self.interval and self.interval.of_new_row else None
-        return model.inputs if self.residuals else inputs_of([*model.predictors, spread])
+        return [term for term in (*model.predictors, spread) if term]
 
 
 class Predictor:
@@ -63,7 +65,8 @@ class Predictor:
         known = arrays[0] > UNSEEN // 2
         for each in arrays[1:]:
             known &= each > UNSEEN // 2
-        if self._undetermined and not self._asked.residuals and len(seen := known.nonzero()[0]):
+        may_be_new = not self._asked.residuals or self.fit.design.model.weights  # a row of weight 0 was not fitted
+        if may_be_new and self._undetermined and len(seen := known.nonzero()[0]):
             known[seen] = [not each for each in self._undetermined.exact(rows.take(seen))[0][0]]
         return None if known.all() else known
 
@@ -138,7 +141,7 @@ class Predicting:
         keys: tuple[int, ...],
         asked: Asked,
         strict: bool,
-        moved: dict[int, int] | None,
+        moved: OtherTable | None,
     ) -> None:
         self._fits = fits
         self._keys = keys
@@ -156,9 +159,8 @@ class Predicting:
 
     def annotate(self, rows: Rows) -> Iterator[Annotations]:
         for batch in rows.batches:
-            if moved := self._moved:
-                vectors = {each._replace(column=moved[each.column]): vector for each, vector in batch.vectors.items()}
-                batch = Batch(batch.lines, vectors, {moved[column]: each for column, each in batch.labels.items()})
+            if self._moved:
+                batch = self._moved.as_fitted(batch)
             if batch.in_numpy and self._together:
                 batch = yield from self._annotate_together(batch, *self._together)
             for key, _, part in batch.by_group(self._keys):

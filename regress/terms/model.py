@@ -113,10 +113,13 @@ class Model:
         """What a prediction needs, less the group."""
         return list(dict.fromkeys([*(each for term in self.predictors for each in term.variables), *self.absorbed]))
 
+    def name_of(self, label: int) -> str:
+        """Of one of the `labels`: a key, a category, an effect or a cluster."""
+        return self.schema.name(label)
+
     def selection(self, strict: bool = False) -> Selection:
-        is_key = 0 in (*self.keys, *self.absorbed, self.cluster)
         return Selection(
-            self.inputs, self.labels, self.keys, self.vacant, self.test, strict, is_key, has_formula=self.has_formula
+            self.inputs, self.labels, self.keys, self.vacant, self.test, strict, has_formula=self.has_formula
         )
 
     def evaluate(self, batch: Batch[V]) -> tuple[list[V], V | None]:

@@ -1,8 +1,7 @@
-"""A model's variables away from the table it was fitted to: in the points of `--at`, and in another table's columns."""
+"""The points of `--at`: rows that are given as options."""
 
 import re
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from regress.core import dates, limits
@@ -11,9 +10,8 @@ from regress.core.column import Column, Ratio
 from regress.core.errors import RegressError, UsageError, counted, listed, quoted
 from regress.core.schema import Schema
 from regress.core.text import composed
-from regress.terms.expression import Evaluator, cell
+from regress.terms.expression import cell
 from regress.terms.model import Model, column_of
-from regress.terms.named import terms_in
 from regress.terms.parse import unquoted
 from regress.terms.typed import typed_number
 
@@ -95,78 +93,3 @@ def _range(only: Input, text: str, schema: Schema) -> Points:
     if (length := (last - first) // step + 1) > limits.POINTS:
         raise UsageError(f"more than the limit of {limits.POINTS:,} points")
     return Points({only: first.as_integer_ratio()}, {}, step.as_integer_ratio(), length)
-
-
-class Target(NamedTuple):
-    """A value of --solve."""
-
-    name: str  # of what it is a value of: the response, or the response's column
-    typed: Fraction
-    response: Fraction
-
-
-def targets(texts: Sequence[str], model: Model) -> list[Target]:
-    try:
-        found = [_target(text, model) for text in texts]
-    except RegressError as error:
-        raise UsageError(f"--solve: {error.message}") from None
-    if len(names := dict.fromkeys(target.name for target in found)) > 1:
-        raise UsageError(f"--solve: give values of {' or of '.join(names)}, not of both")
-    return found
-
-
-def _target(text: str, model: Model) -> Target:
-    schema, response = model.schema, model.response
-    name, _, number = (part.strip() for part in text.rpartition("="))
-    column = (
-        cell(response.node.inputs[0].column) if [each.is_time for each in response.node.inputs] == [False] else None
-    )
-    ways = [f"{response.name}={number}"]
-    if column and response.node.op != "cell":
-        ways.insert(0, f"{schema.spelled(column.inputs[0].column)}={number}")
-    if not name and response.node.op != "cell":
-        raise UsageError(f"the response is an expression, so say what {quoted(number)} is: {' or '.join(ways)}")
-    formulas = (
-        [term.formula for term in terms_in(name, schema)] if name and name != response.name else [response.formula]
-    )
-    if formulas == [response.formula]:
-        value = typed_number(number, response.node, schema)
-        return Target(response.name, value, value)
-    if not column or formulas != [column.formula]:
-        raise UsageError(f"{quoted(name)} is not the response; write {' or '.join(ways)}")
-    value = typed_number(number, column, schema)
-    row = Batch([0], {column.inputs[0]: Column([value.numerator], value.denominator)}, {})
-    evaluated = Evaluator(row).checked(response.node, f"{response.name} at {number}")
-    return Target(schema.name(column.inputs[0].column), value, Fraction(evaluated.values[0], evaluated.scale))
-
-
-def match_columns(needed: list[int], model: Model, other: Schema) -> dict[int, int]:
-    """Where each of these columns of the model's table is in another table. They come in the order of the terms."""
-    ours = model.schema
-    if any(ours.names) and other.names:
-        found = {column: _by_name(column, ours, other) for column in needed}
-        if absent := [quoted(ours.name(column)) for column, there in found.items() if there is None]:
-            raise RegressError(f"no column {listed(absent)}; it has {listed([name for name in other.names if name])}")
-        return {column: there for column, there in found.items() if there is not None}
-    response = {each.column for each in model.response.node.inputs} - set(needed)
-    for present in (range(ours.width), sorted(needed), [i for i in range(ours.width) if i not in response]):
-        if other.width != len(present):
-            continue
-        terms = [
-            column for column in needed if column in map(column_of, model.variables) and column not in model.absorbed
-        ]
-        if len(present) == len(needed) and terms != sorted(terms):
-            orders = f"the fitted table's order ({', '.join(map(ours.name, present))}) or the model's"
-            remedy = "give both tables a header, or list the predictors in the table's order"
-            raise RegressError(f"its columns may be in {orders}; {remedy}")
-        return {column: present.index(column) for column in needed}
-    widths = f"the fitted table has {ours.width} and the model needs {len(needed)}"
-    raise RegressError(f"{counted(other.width, 'column')}, where {widths}; give both tables a header")
-
-
-def _by_name(column: int, ours: Schema, other: Schema) -> int | None:
-    name = ours.names[column]
-    if not name or ours.names.count(name) > 1:  # only its place can tell it
-        return column if other.names[column : column + 1] == (name,) else None
-    aliases = (names[column] for names in ours.aliases)
-    return next((there for there in map(other.find, (name, *aliases)) if there is not None), None)

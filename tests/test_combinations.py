@@ -1,0 +1,202 @@
+"""Any model, with any options and any report, gives the oracle's result or a clear error, from every source."""
+
+import io
+import json
+import os
+import warnings
+from pathlib import Path
+
+import coding
+import oracle
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import reference
+from cases import NAMES, POINT, random_case
+from conftest import seeds
+
+from regress import Fit, RegressError, fit
+
+
+def is_bad_usage(case):
+    """The pairs that the manual rules out."""
+    given = set(case.options)
+    is_weighted, is_sandwich = bool(given & {"weights", "sigma"}), bool(given & {"robust", "cluster"})
+    has_categories = bool({"a", "b"} & set(case.variables))
+    return any(
+        [
+            case.effects and not coding.terms_of(case.tree)[0],
+            is_sandwich and given & {"sigma", "anova", "influence", "window", "sums"},
+            is_sandwich and case.effects and "interval" in given,
+            "window" in given and (has_categories or case.effects),
+            "solve" in given and (case.effects or case.tree not in ("x", ("+", "x", 0))),
+            is_weighted and case.options.get("interval") == "prediction" and given & {"at", "solve"},
+            {"sums", "digits"} <= given,
+        ]
+    )
+
+
+def may_be_refused(case, result):
+    """One cluster in all gives no errors."""
+    cluster = case.options.get("cluster")
+    has_one_cluster = cluster and len({row[cluster] for row in reference.used_rows(case)}) == 1
+    return has_one_cluster and "group_by" not in case.options and "one cluster" in result.err
+
+
+def shown(case, values):
+    return [oracle.show(value, case.options.get("digits")) for value in values]
+
+
+def lines_by_group(case, result):
+    lines = [line.split(",") for line in result.out.splitlines()[case.options.get("names", 0) :]]
+    return {line[0]: line[1:] for line in lines} if "group_by" in case.options else {"": lines[0]}
+
+
+def check_coefficients(case, fits, result):
+    for key, cells in lines_by_group(case, result).items():
+        if not (expected := fits.get(key)):
+            assert set(cells) == {"NA"}
+            continue
+        count = len(expected.printed)
+        assert cells[:count] == shown(case, expected.in_order(expected.values))
+        if case.options.get("stats") == "n,df,r2,se":
+            assert cells[count:-count] == [str(len(expected.rows)), str(expected.df), *shown(case, [expected.r2])]
+            errors = [None if cell == "NA" else float(cell) for cell in cells[-count:]]
+            wanted = [value and float(value) for value in expected.errors()]
+            assert errors == pytest.approx(wanted, rel=1e-10, abs=1e-12)
+    assert set(fits) <= set(lines_by_group(case, result))
+
+
+def check_json(case, fits, result):
+    for report in map(json.loads, result.out.splitlines()):
+        estimates = [term["estimate"] for term in report["terms"]]
+        expected = fits.get(report.get("group", {}).get("g", ""))
+        values = expected.in_order(expected.values) if expected else [None] * len(estimates)
+        assert estimates == [None if cell == "NA" else float(cell) for cell in shown(case, values)]
+
+
+def added_cells(case, result):
+    """Each row of the table, with the cells that the report adds to it. Every row must be there, as it came."""
+    lines = [line.split(",") for line in result.out.splitlines()]
+    assert [",".join(line[: len(NAMES)]) for line in lines] == case.text().splitlines()
+    return [(row, dict(zip(lines[0][len(NAMES) :], line[len(NAMES) :]))) for row, line in zip(case.rows, lines[1:])]
+
+
+def check_rows(case, fits, result):
+    for row, cells in added_cells(case, result):
+        expected = fits.get(reference.key_of(case, row))
+        if "predict" in case.options:
+            is_known = all(row[name] is not None for name in case.variables)
+        else:
+            is_known = reference.is_complete(case, row)
+        fitted = expected.fitted(row) if expected and is_known else None
+        assert [cells["fitted"]] == shown(case, [fitted])
+        if fitted is None:
+            assert set(cells.values()) == {"NA"}
+        elif "residual" in cells:
+            assert [cells["residual"]] == shown(case, [row["y"] - fitted])
+        if fitted is not None and "leverage" in cells:
+            assert float(cells["leverage"]) == pytest.approx(float(expected.leverage(row)), rel=1e-10)
+
+
+def check_windows(case, result):
+    size, used = case.options["window"], reference.used_rows(case)
+    for count, (row, cells) in enumerate(added_cells(case, result), 1):
+        so_far = [each for each in case.rows[:count] if any(each is other for other in used)]
+        own = [each for each in so_far if reference.key_of(case, each) == reference.key_of(case, row)]
+        own = own if size == "all" else own[-size:] * (len(own) >= size)
+        expected = reference.fit_or_none(case, own) if own and own[-1] is row else None
+        values = shown(case, expected.in_order(expected.values)) if expected else ["NA"] * len(cells)
+        assert list(cells.values())[: len(values)] == values
+
+
+def check_points(case, fits, result):
+    for key, cells in lines_by_group(case, result).items():
+        expected = fits.get(key)
+        if "at" in case.options:
+            assert [cells[len(case.variables)]] == shown(case, [expected and expected.fitted(POINT)])
+        else:
+            slope, intercept = [*expected.in_order(expected.values), 0][:2] if expected else (0, 0)
+            assert [cells[1]] == shown(case, [(3 - intercept) / slope if slope else None])
+
+
+@seeds(600)
+def test_any_combination_gives_the_oracles_result_or_a_clear_error(seed, regress, reading):
+    case = random_case(seed)
+    reading(fast=seed % 2, chunk=[1 << 19, 150][seed % 3 == 0])
+    result = regress(case.text(), case.formula, *case.arguments())
+    given, fits = set(case.options), reference.fits_of(case)
+    if is_bad_usage(case):
+        return result.refuses(status=2)
+    if "window" in given:
+        return check_windows(case, result)
+    if "sums" in given:
+        assert result.status == 0, result
+        result = regress(result.out, "--merge")
+    if not any(fits.values()) or may_be_refused(case, result):
+        return result.refuses()
+    assert result.status == 0, result
+    if given & {"residuals", "influence", "predict"}:
+        check_rows(case, fits, result)
+    elif given & {"at", "solve"}:
+        check_points(case, fits, result)
+    elif "json" in given:
+        check_json(case, fits, result)
+    elif "summary" in given:
+        assert result.out.count("std. error") == sum(map(bool, fits.values()))
+    elif "anova" in given:
+        lines = [line.split(",") for line in result.out.splitlines()]
+        residuals = [line[-4] for line in lines if "residuals" in line and line[-4] != "NA"]
+        assert residuals == shown(case, [each.rss for each in fits.values() if each])
+    else:
+        check_coefficients(case, fits, result)
+
+
+def frames_of(case):
+    columns = {name: [row[name] for row in case.rows] for name in NAMES}
+    for name in "wxzy":
+        columns[name] = [None if value is None else float(value) for value in columns[name]]
+    categories = pd.DataFrame(columns).astype(dict.fromkeys("abf", "category"))
+    return [columns, pd.DataFrame(columns), categories, pl.DataFrame(columns), pa.table(columns)]
+
+
+def from_python(data, case):
+    """What the library gives, in a form that can be compared, and its notes less their places."""
+    options = case.options | ({"predict": data} if "predict" in case.options else {})
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            found = fit(data, case.formula, **options)
+        except RegressError as error:
+            return type(error)
+    if isinstance(found, str):
+        return [{name: line[name] for name in ("group", "n", "sums")} for line in map(json.loads, found.splitlines())]
+    parts = found if isinstance(found, dict) else {"": found}
+    values = {name: part.to_dict() if isinstance(part, Fit) else part for name, part in parts.items()}
+    return values, [str(each.message).split(" (")[0] for each in caught]
+
+
+def through_a_pipe(regress, case):
+    readable, writable = os.pipe()
+    with open(writable, "w") as pipe:
+        pipe.write(case.text())
+    with open(readable):
+        return regress(None, case.formula, *case.arguments(), f"/dev/fd/{readable}")
+
+
+@seeds(200)
+def test_every_source_and_route_gives_the_same(seed, regress, reading):
+    case = random_case(seed + 1_000_000)
+    reading(fast=False)
+    printed, returned = regress(case.text(), case.formula, *case.arguments()), from_python(Path("in"), case)
+    assert (printed.status == 0) == (not isinstance(returned, type))
+    if "json" in case.options and not printed.status:
+        assert list(returned[0].values()) == [*map(json.loads, printed.out.splitlines())]
+    for fast in (False, True):
+        reading(fast, chunk=200 if fast else 1 << 19, cores=1 + (seed % 10 == 0))
+        assert regress(case.text(), case.formula, *case.arguments()) == printed
+        assert through_a_pipe(regress, case)[:2] == printed[:2]
+        sources = frames_of(case) + [io.StringIO(case.text())] * ("predict" not in case.options)
+        for source in sources:
+            assert from_python(source, case) == returned, type(source)
