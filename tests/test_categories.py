@@ -27,7 +27,7 @@ def panel(rng):
         (rng.choice("pqr"), rng.choice("uv")) for _ in range(rng.randint(0, 30))
     ]
 
-    def number():  # never -9 or -99, which a small shard would refuse as a missing value's code
+    def number():
         return f"{rng.uniform(-99, 99):.{rng.choice([0, 2, 2, 9])}f}".replace("-9", "-8")
 
     return [[a, b, f"f{rng.randrange(6)}", rng.choice(["1", "2", "0.5"]), number(), number()] for a, b in cells]
@@ -157,7 +157,7 @@ def test_effects_with_weights_that_have_no_short_common_denominator(regress, mon
     report = ["-w", "1/price", "--digits", 30, "--stats", "se"]
     both = regress(FIRMS, "sales ~ ads + firm", *report).out.split(",")
     assert regress(FIRMS, "sales ~ ads | firm + region", *report).out == f"{both[0]},{both[13]}\n"
-    regress(FIRMS, "sales ~ ads + year | firm + year", *report).refuses("year is a combination of the effects")
+    assert regress(FIRMS, "sales ~ ads + year | firm + year", *report).out.split(",")[1::2] == ["NA", "NA"]
 
 
 def test_intervals_under_effects_as_r_has_them(regress):

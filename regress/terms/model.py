@@ -119,7 +119,14 @@ class Model:
 
     def selection(self, strict: bool = False) -> Selection:
         return Selection(
-            self.inputs, self.labels, self.keys, self.vacant, self.test, strict, has_formula=self.has_formula
+            self.inputs,
+            self.labels,
+            self.keys,
+            self.vacant,
+            self.test,
+            strict,
+            0 in self.keys,
+            has_formula=self.has_formula,
         )
 
     def evaluate(self, batch: Batch[V]) -> tuple[list[V], V | None]:
