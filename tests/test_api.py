@@ -18,7 +18,7 @@ from regress import Linear, RegressError, RegressWarning, fit, linear_once
 from regress.core import cells
 from regress.fast.arrays import doubles
 from regress.options import OPTIONS
-from regress.reader.arrays import cell
+from regress.reader.frame.values import cell
 from regress.statistics.inference import OF_EACH_TERM, OF_THE_FIT
 
 FIRMS = ROOT / "testdata" / "firms.csv"

@@ -11,8 +11,8 @@ from regress.core.column import Column
 from regress.core.errors import NoData, UsageError
 from regress.core.text import decode
 from regress.options import OPTIONS, Options
-from regress.reader.arrays import cell
 from regress.reader.frame import Frame
+from regress.reader.frame.values import cell
 from regress.result import Result
 from regress.statistics.prediction import plain
 from regress.writer.report import report

@@ -10,8 +10,8 @@ from regress.api.values import double
 from regress.core import cells
 from regress.core.errors import NoData, RegressError, quoted
 from regress.options import Options
-from regress.reader import arrays
 from regress.reader.frame import Frame
+from regress.reader.frame import values as arrays
 from regress.reader.layout import Hints
 
 Number = SupportsFloat | str

@@ -12,7 +12,7 @@ from regress.fast.arrays import doubles
 from regress.fast.blocks.numbers import Numbers
 from regress.fast.blocks.sift import Sifter, Values
 from regress.fast.blocks.text import Flags
-from regress.reader.arrays import cell
+from regress.reader.frame.values import cell
 from regress.reader.values import RowParser
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

@@ -11,9 +11,9 @@ from regress.core.batch import Batch, Dialect, Rows, Selection, T, Task
 from regress.core.errors import NoData, Origin, RegressError
 from regress.core.schema import Schema
 from regress.core.switch import repays
-from regress.reader import arrays
-from regress.reader.arrays import Array, Chunks, cell
 from regress.reader.conventions import Conventions
+from regress.reader.frame import values as arrays
+from regress.reader.frame.values import Array, Chunks, cell
 from regress.reader.layout import Hints
 from regress.reader.layout.find import column_kind, row_labels
 from regress.reader.layout.grid import Kinds
