@@ -52,16 +52,15 @@ def test_arrays_are_read_as_repr_shows_them(kind):
         rng.normal(size=1000) * size for size in (10.0 ** rng.integers(-4, 13, 1000), 1, 1e-6, 1e15, 1e-30, 1e25)
     ]
     samples += [rng.uniform(-999, 999, 1000).round(n) for n in (0, 4, 11, 12, 13)]
+    samples += [rng.integers(-30, 30, 1000) / size for size in (1e6, 1e12, 1e-20)]
     for values in [*samples, np.concatenate([edges, np.nextafter(edges, 0), np.nextafter(edges, kind(1e30))])]:
         found = doubles.read(values := values.astype(kind))
-        column, lengths = found.values.column(), []
+        column = found.values.column()
         assert found.valid.mean() > 0.7
         for row in np.flatnonzero(found.valid):
             ratio, digits, _ = cells.number(cell(values[row]))
             assert Fraction(column.values[row], column.scale) == Fraction(*ratio) == Fraction(str(values[row]))
-            lengths.append((found.digits[row] >= 15, digits >= 15))
-        ours, theirs = np.array(lengths).T
-        assert (ours <= theirs).all() and (ours.mean() > 0.2 or (ours == theirs).all())
+            assert (found.digits[row] > 0, found.digits[row] >= 15) == (digits > 0, digits >= 15), values[row]
 
 
 def test_integers_stay_exact_in_arrays():

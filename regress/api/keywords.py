@@ -1,18 +1,19 @@
 """`fit`, whose keywords are the command's options."""
 
+import itertools
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, overload
 
 from regress import pipeline, rowwise
 from regress.api.fits import Fit
-from regress.api.values import collect, double, warn
+from regress.api.values import by_name, collect, double, warn
 from regress.core.column import Column
 from regress.core.errors import NoData, UsageError
 from regress.core.text import decode
 from regress.options import OPTIONS, Options
 from regress.reader.frame import Frame
-from regress.reader.frame.values import cell
+from regress.reader.frame.values import FALSE, TRUE, cell
 from regress.result import Result
 from regress.statistics.prediction import plain
 from regress.writer.report import report
@@ -105,6 +106,7 @@ def _found(result: Result) -> Any:
         return "".join(each if isinstance(each, str) else decode(each) for each in report(result))
     if result.rows:
         return collect(result, result.rows)
+    result.fits.kept()  # A picture goes through the groups again, and must not count their failures twice.
     if options.at or options.solve:
         names = [*map(model.schema.name, model.keys), *rowwise.answer_names(result)]
         columns: list[list[Any]] = [[] for _ in names]
@@ -114,8 +116,7 @@ def _found(result: Result) -> Any:
             ]
             for column, values in zip(columns, [*([each] * len(more[-1]) for each in key), *more]):
                 column += values
-        return dict(zip(names, columns))
-    result.fits.kept()
+        return by_name(names, columns, result)
     fits = {group.key: Fit(result, group) for group in result.fits}
     if not model.keys:
         return fits[()]
@@ -127,12 +128,35 @@ class _Groups(dict[Any, Fit]):
     """A key is as the table has it: text from a file, and a number from a frame's numbers. Either finds its fit."""
 
     def __init__(self, fits: dict[tuple[str, ...], Fit], kinds: list[Any]) -> None:
-        self._by_text = fits
-        for key, each in fits.items():
-            own = tuple(kind(text) for kind, text in zip(kinds, key))
-            self[own if len(own) > 1 else own[0]] = each
+        keys = {texts: tuple(kind(text) for kind, text in zip(kinds, texts)) for texts in fits}
+        if len(set(keys.values())) < len(keys):  # 10**16 and 1e16 are equal, yet their cells differ.
+            keys = {texts: tuple(map(str, texts)) for texts in fits}
+        self._keys = {texts: key if len(key) > 1 else key[0] for texts, key in keys.items()}
+        super().__init__((self._keys[texts], each) for texts, each in fits.items())
 
-    def __missing__(self, key: Any) -> Fit:
-        if (texts := tuple(map(cell, key if isinstance(key, tuple) else [key]))) not in self._by_text:
-            raise KeyError(key)
-        return self._by_text[texts]
+    def _own(self, key: Any) -> Any:
+        """The key under which a fit is held, given that or anything else with the same cells."""
+        if super().__contains__(key):
+            return key
+        parts = key if isinstance(key, tuple) else (key,)
+        for texts in itertools.product(*map(_spellings, parts)):
+            if texts in self._keys:
+                return self._keys[texts]
+        return key
+
+    def __getitem__(self, key: Any) -> Fit:
+        return super().__getitem__(self._own(key))
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(self._own(key))
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return super().get(self._own(key), default)
+
+
+def _spellings(value: object) -> list[str]:
+    """The cells that may show a value. R, pandas and polars each write a bool their own way."""
+    text = cell(value)
+    if text is TRUE or text is FALSE:
+        return [text, text.title(), text.lower()]
+    return [text, text.upper()] if text in ("True", "False") else [text]

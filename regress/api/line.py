@@ -11,7 +11,7 @@ from regress.core import cells
 from regress.core.errors import NoData, RegressError, quoted
 from regress.options import Options
 from regress.reader.frame import Frame
-from regress.reader.frame import values as arrays
+from regress.reader.frame.values import ExactCell, cell
 from regress.reader.layout import Hints
 
 Number = SupportsFloat | str
@@ -44,14 +44,20 @@ class Linear:
                 return self._fit.predict(Frame.of({"x": x}, Hints(), is_bare=True))
             except NoData:
                 return []
-        text = arrays.cell(x)
-        found = None if "," in text else cells.number(arrays.TRUTHS.get(text, text))
-        if not (found or isinstance(text, arrays.FractionCell)):
-            raise RegressError(f"{quoted(text or str(x))} is not a finite number")
-        return double(self._slope * (Fraction(*found.value) if found else Fraction(x)) + self._intercept)
+        return double(self._slope * _exactly(x) + self._intercept)
 
     def __repr__(self) -> str:
         return f"<Linear slope={self.slope!r} intercept={self.intercept!r} coefficient={self.coefficient!r}>"
+
+
+def _exactly(x: object) -> Fraction:
+    text = cell(x)
+    if isinstance(text, ExactCell):
+        return text.value
+    number = None if "," in text else cells.number(text)
+    if not number:
+        raise RegressError(f"{quoted(text or str(x))} is not a finite number")
+    return Fraction(*number.value)
 
 
 def linear_once(x: Iterable[Number], y: Iterable[Number], at: Any) -> Any:

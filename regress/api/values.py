@@ -1,5 +1,6 @@
 """Results as Python programs want them: floats, lists, and warnings in place of notes."""
 
+import itertools
 import warnings
 from collections.abc import Callable
 from fractions import Fraction
@@ -40,7 +41,21 @@ def collect(result: Result, report: RowReport) -> dict[str, list[Any]]:
         for column, more in zip(columns, block):
             column += more
     result.notes += scan.audit.notes(report.verb) if report.verb else []
-    return dict(zip(report.names, columns))
+    return by_name(report.names, columns, result)
+
+
+def by_name(names: list[str], columns: list[list[Any]], result: Result) -> dict[str, list[Any]]:
+    """Of columns that share a name, the last keeps it, as results come after inputs. The others get a number."""
+    named: dict[str, list[Any]] = {}
+    for place, (name, column) in enumerate(zip(names, columns)):
+        if name in names[place + 1 :]:
+            numbered = (f"{name}.{number}" for number in itertools.count(1))
+            free = next(other for other in numbered if other not in names and other not in named)
+            result.notes.append(f"two columns of the result are named {name}, so the first is called {free}")
+            named[free] = column
+        else:
+            named[name] = column
+    return named
 
 
 class _Collecting(Task[list[list[Any]]]):

@@ -1,130 +1,104 @@
-"""What Python programs hold, as columns, and each value as the cell that shows it. No frame library is imported."""
+"""Each value that a Python program may hold, as the cell that would show it in a file."""
 
+import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from datetime import datetime
 from fractions import Fraction
-from itertools import islice, zip_longest
 from typing import Any
 
-from regress.core.errors import RegressError, counted, quoted
-
-ROWS_AT_ONCE = 65_536
-TRUTHS = {"True": "1", "False": "0"}
-
-Array = Any  # a list, or a NumPy array of one dimension
-Chunks = Iterator[Sequence[Array]]  # some rows at a time, by column
+_MISSING = ("NaT", "<NA>", "NaN", "--")  # as pandas, Decimal and NumPy's masked arrays show their gaps
+_ISO_TIME = r"(.+?)(?:T(\d\d)(?::(\d\d))?(?::(\d\d))?(?:\.(\d+))?([-+].+)?)?"
 
 
-class FractionCell(str):
-    """The cell of a Fraction, which no decimal need spell."""
+class ExactCell(str):
+    """A cell that stands for a number, though no decimal spells it: that of a Fraction, or of a bool."""
 
     value: Fraction
 
 
+def _exact(text: str, value: Fraction) -> ExactCell:
+    exact = ExactCell(text)
+    exact.value = value
+    return exact
+
+
+FALSE = _exact("FALSE", Fraction(0))
+TRUE = _exact("TRUE", Fraction(1))
+
+
 def cell(value: object) -> str:
-    """Not `str` of a float, which NumPy's print options can shorten."""
+    """The text of a value, which is empty if the value is missing.
+
+    >>> [cell(value) for value in (2.0, -0.0, 0.1, float("nan"), None, True, datetime(2024, 1, 31))]
+    ['2', '0', '0.1', '', '', 'TRUE', '2024-01-31']
+    """
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, float):
-        return "" if value != value else float.__repr__(value).removesuffix(".0")
-    kind = getattr(getattr(value, "dtype", None), "kind", "")
-    if isinstance(value, bool) or kind == "b":
-        return str(bool(value))
-    if kind == "f" and isinstance(value, (numpy := sys.modules["numpy"]).floating):
-        show = (
-            numpy.format_float_positional if 1e-4 <= abs(value) < 1e16 or not value else numpy.format_float_scientific
-        )
-        return "" if value != value else str(show(value, trim="-"))
+        # `str` would not do, as NumPy's print options can shorten it. Adding 0 turns -0.0 into 0.0.
+        return "" if value != value else repr(float(value) + 0.0).removesuffix(".0")
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return TRUE if value else FALSE
+    if isinstance(value, int):
+        return _integer(value)
     if isinstance(value, Fraction):
-        ratio = FractionCell(value)
-        ratio.value = value
-        return ratio
+        return _exact(str(value), value)
+    if isinstance(value, datetime):
+        return moment(value.isoformat())
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.generic):
+        return _numpy_scalar(value)
+    if numpy and isinstance(value, numpy.ndarray) and value.ndim == 0 and value is not numpy.ma.masked:
+        return cell(value[()])
+    text = str(value)
+    return "" if text in _MISSING else text
+
+
+def moment(iso: str) -> str:
+    """A time in ISO 8601, in the one form that it has here whatever its unit. That is the form in pandas' CSV.
+
+    >>> [moment(iso) for iso in ("2024-01-31T00:00:00.000", "2024-01-31T09", "2024-01-31T00:00:00.500000+01:00")]
+    ['2024-01-31', '2024-01-31 09:00:00', '2024-01-31 00:00:00.500+01:00']
+    """
+    match = re.fullmatch(_ISO_TIME, iso)
+    if iso == "NaT" or not match:
+        return ""
+    day, hour, minute, second, decimals, offset = match.groups("")
+    time = ":".join(part or "00" for part in (hour, minute, second))
+    while decimals.endswith("000"):
+        decimals = decimals[:-3]
+    if decimals:
+        time += f".{decimals}"
+    if time == "00:00:00" and not offset:
+        return day
+    return f"{day} {time}{offset}"
+
+
+def _integer(value: int) -> str:
     try:
+        return str(value)
+    except ValueError:  # Python will not show so many digits. This text is past the limit on digits too.
+        return "9" * 999
+
+
+def _numpy_scalar(value: Any) -> str:
+    import numpy as np
+
+    if isinstance(value, np.bool):
+        return TRUE if value else FALSE
+    if isinstance(value, np.datetime64):
+        is_month_or_year = np.datetime_data(value.dtype)[0] in ("M", "Y")
+        return moment(str(value.astype("M8[D]") if is_month_or_year else value))
+    if not isinstance(value, np.floating):
         text = str(value)
-    except ValueError:
-        return "9" * 999  # an integer too long to show, which is past the limit as this is
-    return "" if value is None or text in ("NaT", "<NA>", "NaN", "--") else text
-
-
-def values_of(column: Any, name: str) -> Iterable[Any]:
-    if (
-        isinstance(column, str | bytes | Mapping | Set)
-        or not hasattr(column, "__iter__")
-        or getattr(column, "ndim", 1) == 0
-    ):
-        raise RegressError(f"{name} is a {type(column).__name__}, where a sequence of values is needed")
-    if len(shape := getattr(column, "shape", ())) > 1:
-        if shape[1:] != (1,):
-            raise RegressError(f"{name} has the shape {shape}, where one column is needed")
-        return values_of(columns_of(column)[1][0], name)
-    if not hasattr(column, "to_numpy"):
-        return column.tolist() if hasattr(column, "mask") and hasattr(column, "flat") else column  # type: ignore[no-any-return]
-    array = column.values if getattr(column.dtype, "tz", None) else column.to_numpy()
-    is_lossy = array.dtype.kind == "f" and "int" in str(column.dtype).lower() and (abs(array) >= 2**53).any()
-    return column.to_list() if is_lossy else array  # type: ignore[no-any-return]
-
-
-def columns_of(data: Any) -> tuple[tuple[str, ...], list[Any]]:
-    """The names, if it has any, and the columns; or nothing, if it can only be read row by row."""
-    if isinstance(data, Mapping):
-        return tuple(str(name).strip() for name in data), list(data.values())
-    if hasattr(data, "collect_schema") and hasattr(data, "collect"):
-        raise RegressError("a lazy frame has no rows yet; call collect() first")
-    if hasattr(data, "columns") and (hasattr(data, "iloc") or hasattr(data, "get_columns")):
-        columns = [each for _, each in data.items()] if hasattr(data, "iloc") else data.get_columns()
-        return tuple(str(name).strip() for name in data.columns), columns
-    if names := getattr(getattr(data, "dtype", None), "names", None):
-        return names, [data[name] for name in names]
-    if hasattr(data, "flat") and data.ndim == 2:
-        return (), [*(data.A if hasattr(data, "A") else data).T]
-    return (), []
-
-
-def refuse_unaligned(columns: Sequence[Any], names: Sequence[str]) -> None:
-    """pandas would pair such values by their labels, and we by their positions."""
-    indexed = [
-        (name, each.index) for name, each in zip(names, columns) if hasattr(getattr(each, "index", None), "equals")
-    ]
-    for name, index in indexed[1:]:
-        if not index.equals(indexed[0][1]):
-            remedies = "put them in one frame to pair them by index, or call to_numpy() to pair them by position"
-            raise RegressError(f"{indexed[0][0]} and {name} have different indexes; {remedies}")
-
-
-def _pieces(values: Any) -> Iterator[Array]:
-    if hasattr(values, "flat"):
-        return (values[start : start + ROWS_AT_ONCE] for start in range(0, len(values), ROWS_AT_ONCE))
-    rest = iter(values)
-    return iter(lambda: list(islice(rest, ROWS_AT_ONCE)), [])
-
-
-def chunks_of_columns(columns: Sequence[Iterable[Any]], names: Sequence[str]) -> Chunks:
-    for chunk in zip_longest(*map(_pieces, columns), fillvalue=()):
-        for name, values in zip(names, chunk):
-            if len(values) != len(chunk[0]):
-                raise RegressError(
-                    f"{names[0]} has {'more' if len(chunk[0]) > len(values) else 'fewer'} values than {name}"
-                )
-        yield chunk
-
-
-def chunks_of_rows(rows: Any) -> Chunks:
-    if isinstance(rows, bytes | Set) or not hasattr(rows, "__iter__"):
-        raise RegressError(f"the data is a {type(rows).__name__}, not a path, a file, a frame, columns or rows")
-    width, done = 0, 0
-    for chunk in _pieces(map(_row, rows)):
-        width = width or len(chunk[0])
-        for number, row in enumerate(chunk, done + 1):
-            if len(row) != width:
-                raise RegressError(f"row {number} has {counted(len(row), 'value')}, but the first has {width}")
-        done += len(chunk)
-        yield [*map(list, zip(*chunk))]
-
-
-def _row(row: Any) -> tuple[Any, ...]:
-    """A copy, as the caller may use the same list again for the next."""
-    if type(row) not in (tuple, list) and (
-        isinstance(row, str | bytes | Mapping | Set) or not hasattr(row, "__iter__")
-    ):
-        raise RegressError(f"a row is a sequence of values, and {quoted(str(row))} is not")
-    return tuple(row)
+        return "" if text in _MISSING else text
+    if value != value:
+        return ""
+    if value == 0:
+        return "0"
+    # The exponent appears where it does in the `repr` of a Python float.
+    if 1e-4 <= abs(float(value)) < 1e16:
+        return np.format_float_positional(value, trim="-")
+    return np.format_float_scientific(value, trim="-")
