@@ -1,7 +1,10 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
+import io
 import os
+import pickle
 import random
+import resource
 import subprocess
 import time
 from fractions import Fraction
@@ -10,8 +13,10 @@ import oracle
 import pytest
 from conftest import REGRESS, process, seeds
 
-from regress.core.errors import RegressError
+from regress.core.errors import NoData, RegressError
+from regress.reader.layout import Hints
 from regress.reader.source import Source
+from regress.reader.table import Table
 
 ROWS = [("2", "4.5"), ("5", "9"), ("3", "8.25"), ("8", "17")]
 ANSWER = [*map(oracle.show, oracle.fit([[Fraction(x), 1] for x, _ in ROWS], [Fraction(y) for _, y in ROWS])[0])]
@@ -60,6 +65,10 @@ ORDINARY = {
     "SQLite": "x  y\n-  ----\n" + BLANK,
     "DuckDB": "┌───┬───┐\n│ x │ y │\n│ int32 │ double │\n├───┼───┤\n" + rows("│ {x} │ {y} │") + "└───┴───┘\n",
     "files joined": "\ufeffReport,\nx,y\nmg,g\n2,4.5\n5,9\n\ufeffReport,\nx,y\nmg,g\n3,8.25\n8,17\n",
+    "a header that ends in Total": "Bill Total,x,y\n" + rows("a,{x},{y}").replace("a,3", "Bill Total,x,y\na,3"),
+    "Kibana": "@timestamp,x,y\n" + rows("2024-01-0{i},{x},{y}"),
+    "ARFF": "@relation trial\n@attribute k {a,b,c}\n@data\nk,x,y\n" + rows("a,{x},{y}"),
+    "sar": "Linux 6.1.0 (box) 03/02/26\n\n11:00:00 CPU x y\n" + rows("11:00:0{i} all {x} {y}"),
     "DOS": "x,y\r\n" + CSV.replace("\n", "\r\n") + "\x1a",
 }
 
@@ -92,6 +101,14 @@ REFUSED = [
     ("x,y\nNA,3\nbdl,bdl\n" + CSV, ["line 3", "bdl"]),
     ("New York 1 2\n" + rows("a {x} {y}"), ["line 1", "4 cells"]),
     ("Trial, north\n" + rows("7,{x},{y}"), ["line 1", "--header"]),
+    ("t,v\n" + rows("0.{i},{x},{y}"), ["line 1", "2 names for 3 columns"]),
+    ("year,sales\n2019,$1,200\n2020,$2,400\n2021,$3,700\n", ["'$1,200'", "quotes"]),
+    ("shop,sales\nash,1,200.50\nelm,2,400.00\n", ["'1,200.50'", "--header"]),
+    ("# x y\n" + BLANK + "\n# x z\n" + BLANK, ["line 7", "names changed", "--lines 7:"]),
+    ("x,y\n" + CSV + "x,z\n" + CSV, ["line 6", "names changed", "--lines 6:"]),
+    ("2024-01-05,ERR\n" + rows("2024-01-1{i},{y}"), ["line 1", "--no-header"]),
+    ("color,x,y\n" + rows("#ff000{i},{x},{y}"), ["no data", "starts with #"]),
+    ("color,x,y\n" + "#ff0000,1,2\n" * 250_000, ["no numbers", "starts with #"]),
     ('{"x": 1, "y": 2}\n' * 3, ["JSON"]),
     (b"PK\x03\x04\x14\x00", ["workbook"]),
     ("x,2019\n" + CSV, ["--header", "--no-header"]),
@@ -172,7 +189,9 @@ def test_several_files(regress, tmp_path):
     assert regress("\ufeffAnother title\nX,Y\n3,8.25\n8,17\n", "empty", "first", "names").out == ",".join(ANSWER) + "\n"
     assert regress(CSV, "names", "-x", "x").out == ",".join(ANSWER) + "\n"
     (tmp_path / "morning").write_text("# morning run\n2 4.5\n5 9\n")
-    assert regress("# evening run\n3 8.25\n8 17\n", "morning").out == " ".join(ANSWER) + "\n"
+    assert regress("# after lunch\n3 8.25\n8 17\n", "morning").out == " ".join(ANSWER) + "\n"
+    regress("# evening run\n3 8.25\n8 17\n", "morning").refuses("evening and run", "--no-header")
+    assert regress("# evening run\n3 8.25\n8 17\n", "morning", "--no-header").out == " ".join(ANSWER) + "\n"
     regress("1,2\n3,oops\n", "first").refuses("in, line 2", "oops")
     regress(CSV, "first", "other").refuses("other", "y and x")
 
@@ -234,10 +253,12 @@ def test_thousands_commas_between_blanks_are_no_separators(regress):
     assert regress("1,000.5 2,002.0\n2,000.5 4,002.0\n4,000.0 8,001.0\n") == (0, "2 1\n", "")
 
 
-def test_a_total_is_no_level_of_a_category_but_may_be_a_firm(regress):
+def test_a_total_is_no_level_or_firm_but_may_be_a_group(regress):
     data = "k,x,y\na,1,3\na,2,5\nb,1,4\nTotal,4,12\n"
     assert regress(data, "y ~ x + k", "--stats", "n").out == "2,1,1,3\n"
-    assert regress(data, "y ~ x | k", "--stats", "n").out == "2,4\n"
+    assert regress(data, "y ~ x | k", "--stats", "n").out == "2,3\n"
+    assert regress(data, "y ~ x | k", "--stats", "n", "--not-na", "Total").out == "2,4\n"
+    assert regress(data + "Total,5,15\n", "y ~ x", "-g", "k").out.startswith("Total,3,0\n")
 
 
 @pytest.mark.parametrize(("change", "words"), [(b"", "cut short"), (b"1,2\n" * 9000 + b"3,", "still being written")])
@@ -251,6 +272,21 @@ def test_a_file_that_changes_while_it_is_read(change, words, tmp_path):
         list(chunks)
 
 
+@pytest.mark.parametrize("second", [b"1,2\n3,5\n", b"1,2\n", b"0,0\n1,2\n3,4\n"], ids=["same size", "cut", "longer"])
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_file_that_changes_between_two_readings(second, is_replaced, tmp_path):
+    path = tmp_path / "table"
+    path.write_bytes(b"1,2\n3,4\n")
+    source, before = Source(str(path), twice=True), path.stat()
+    list(source.chunks(4))
+    if is_replaced:
+        path.rename(tmp_path / "old")
+    path.write_bytes(second)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(RegressError, match=r"table: the file changed"):
+        list(source.chunks(4))
+
+
 def test_rows_added_after_the_fit_get_no_residuals(tmp_path):
     path = tmp_path / "table"
     path.write_bytes(b"1,2\n")
@@ -258,3 +294,82 @@ def test_rows_added_after_the_fit_get_no_residuals(tmp_path):
     first = list(source.chunks(100))
     path.write_bytes(b"1,2\n3,4\n")
     assert list(source.chunks(100)) == first
+
+
+def test_more_files_than_descriptors_are_read_twice(tmp_path):
+    paths = [tmp_path / f"part{i}" for i in range(200)]
+    for i, path in enumerate(paths):
+        path.write_text(f"x,y\n{i},{i * i % 17}\n")
+    options = ["--robust", "--stats", "n,se"]
+    limited = process("", *options, *paths, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
+    assert limited == process("".join(path.read_text() for path in paths), *options) and ",200," in limited.out
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        ",k,x,y\n" + rows("{i},a,{x},{y}") + "5,Total,18,38.75\n",
+        ",x,y\n" + rows("{i},{x},{y}") + "Total,18,38.75\n",
+        ",k,x,y\n" + rows("{i},a,{x},{y}") + "Total,aaaa,18,38.75\n",
+        "x,y\n" + rows("{i},{x},{y}") + "Total,18,38.75\n",
+        '"k" "x" "y"\n' + rows('"{i}" "a" {x} {y}') + '"5" "Grand total" 18 38.75\n',
+        "k x y\nNew York Total 18 38.75\n" + rows("a {x} {y}"),
+        "North Total 18 38.75\n" + rows("a {x} {y}"),
+        "k\tx\ty\n" + rows("a\t{x}\t{y}") + "SUBTOTALS: \t18\t38.75\n",
+        "| k | x | y |\n" + rows("| a | {x} | {y} |") + "| Mean: | 4.5 | 9.7 |\n",
+        "k,x,y\n" + rows("a,{x},{y}") + "Total\xa0,18,38.75\n",
+    ],
+)
+@pytest.mark.parametrize("fast", [False, True])
+def test_totals_are_left_out(data, fast, regress, reading):
+    reading(fast)
+    status, out, err = regress(data, "-D", ",")
+    assert (status, out) == (0, ",".join(ANSWER) + "\n") and "1 row labelled as a total" in err
+
+
+def test_labels_that_are_no_totals(regress):
+    data = "k,x,y\nTotal Recall,2,4.5\nAverage,5,9\nTeetotal,3,8.25\nMean,8,17\n"
+    assert regress(data, "-x", "x") == (0, ",".join(ANSWER) + "\n", "")
+
+
+def test_sar_repeats_its_header_with_the_time(regress):
+    pages = "11:00:00 AM CPU %user %idle\n11:10:00 AM all 2 4.5\n11:20:00 AM all 5 9\n\n"
+    pages += "12:00:00 PM CPU %user %idle\n12:10:00 PM all 3 8.25\n12:20:00 PM all 8 17\nAverage: all 4.5 9.7\n"
+    data = "Linux 6.1.0 (box) \t03/02/2026 \t_x86_64_\t(2 CPU)\n\n" + pages
+    assert regress(data, "-x", "%user", "-y", "%idle", "-D", ",").out == ",".join(ANSWER) + "\n"
+
+
+def test_the_directives_of_a_plot_are_a_preamble(regress):
+    comments = "# This file was created by gmx energy\n# GROMACS rocks\n#\n"
+    directives = '@    title "Energies"\n@    xaxis  label "Time (ps)"\n@TYPE xy\n@ view 0.15, 0.15, 0.75, 0.85\n'
+    directives += '@ legend on\n@ legend 0.78, 0.8\n@ legend length 2\n@ s0 legend "Potential"\n'
+    status, out, err = regress(comments + directives + BLANK, "--names", "-D", ",")
+    assert (status, out) == (0, "c1,intercept\n" + ",".join(ANSWER) + "\n") and "lines 4-11" in err
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_stray_quotes_that_swallow_rows_get_a_note(fast, regress, reading):
+    reading(fast)
+    for swallowed in ('"Big,1,1\nc,7,7\n12",8,17\n', '",1,1\n",8,17\n'):
+        data = "k,x,y\na,2,4.5\nb,5,9\nc,3,8.25\n" + swallowed
+        status, out, err = regress(data, "-x", "x")
+        assert (status, out) == (0, ",".join(ANSWER) + "\n") and "whole rows" in err and "line 5" in err
+        regress(data, "-x", "x", "--strict").refuses("line 5", "quote")
+    assert regress("k,x,y\n" + rows('"Ng, A, and\nothers",{x},{y}'), "-x", "x").err == ""
+
+
+def test_a_changed_header_is_not_hidden_by_a_filter(regress):
+    data = "k,x,y\n" + rows("a,{x},{y}") + "k,x,z\n" + rows("a,{x},{y}")
+    regress(data, "--where", "k == 'a'").refuses("line 6", "names changed")
+
+
+def test_a_control_arm_may_fill_the_opening_rows(regress):
+    data = "k,x,y\n" + "".join(f"none,{i % 9},{i % 9}\n" for i in range(3000)) + "drug,1,4\ndrug,2,5\n"
+    assert regress(data, "y ~ x + k", "--names").out == "x,k=none,intercept\n1,-3,3\n"
+
+
+def test_a_text_with_no_rows_says_what_it_had():
+    for text, lines in [("", ()), ("\n \n", ()), ("x,y\n\n", ("x,y",)), ("Access Denied\n", ("Access Denied",))]:
+        with pytest.raises(NoData) as raised:
+            Table([Source(io.StringIO(text))], Hints())
+        assert raised.value.lines == pickle.loads(pickle.dumps(raised.value)).lines == lines

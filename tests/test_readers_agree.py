@@ -55,11 +55,25 @@ ODD_LABELS = [
     "Total",
     "sub-total",
     '"TOTAL"',
+    '"North Total "',
+    "a Totals",
+    "Total\xa0",
+    "Average:",
+    "Note:",
+    "metal",
     "\ufeffb",
     "a#b",
 ]
-BROKEN_LABELS = ['"a\n1,2;3\nb"', '"\n"', '"a,\n""\n# x"', '"a\r\n\r\nb,"', '"ends\n"', '"a\nb"c']
-ODD_LINES = ["", "  ", "# remark", '# a,"b', "---", "```", "(3 rows)"]
+BROKEN_LABELS = [
+    '"a,1,2\n1,2,3\n1;2;3\n1;2;3\n1,2,3,4\n1,2,3,4\nb"',
+    '"a\n1,2;3\nb"',
+    '"\n"',
+    '"a,\n""\n# x"',
+    '"a\r\n\r\nb,"',
+    '"ends\n"',
+    '"a\nb"c',
+]
+ODD_LINES = ["", "  ", "# remark", "# n0 other", "# n0,n1,other", '# a,"b', "---", "```", "(3 rows)"]
 LAST_LINES = ["Source: the office", "Total"]
 TERMS = [
     "c{0}",

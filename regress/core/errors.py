@@ -24,17 +24,22 @@ class RegressError(ValueError):
         self.line = line
         self.column = column
         self.origin: Origin | None = None
-        self.may_part_tables = False  # the remedy is then a range of lines, whose numbers only the origin knows
+        self.table_start = 0  # the line at which another table may start, if that would explain the error
 
     def within(self, origin: Origin) -> "RegressError":
         self.origin = self.origin or origin
+        return self
+
+    def parting_tables_at(self, line: int) -> "RegressError":
+        """Advise --lines. The advice is worded when the error is shown, as only the origin knows the lines' numbers."""
+        self.table_start = line
         return self
 
     def __str__(self) -> str:
         origin = self.origin or Origin()
         where = ", ".join(filter(None, [origin.place(self.line), self.column]))
         text = f"{where}: {self.message}" if where else self.message
-        if self.may_part_tables and (line := origin.lines_before + self.line) > 1:
+        if self.table_start and (line := origin.lines_before + self.table_start) > 1:
             return f"{text}; if another table starts here, give --lines :{line - 1} or --lines {line}:"
         return text
 
@@ -44,7 +49,11 @@ class UsageError(RegressError):
 
 
 class NoData(RegressError):
-    """There is no row at all, which is no fault in a shard."""
+    """There is no row at all, which is no fault in a shard. `lines` is whatever text there was, less blank lines."""
+
+    def __init__(self, message: str, lines: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.lines = tuple(lines)
 
 
 class Damaged(RegressError):

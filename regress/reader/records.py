@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from regress.core import limits
 from regress.core.errors import RegressError
@@ -12,7 +13,6 @@ BLANKS = " "  # as a separator: any run of spaces, tabs and other control charac
 PADDING = " \t"
 
 Line = tuple[int, str]
-Record = tuple[int, str, list[str]]  # the number of its first line, its text, its cells
 
 _TO_SPACES = dict.fromkeys(range(32), " ")
 _INSIDE = '(?:[^"]++|"")*+'  # of quotes
@@ -21,6 +21,15 @@ _REMARK = rf'((?:"[^"]*+"|[^"#]|(?<=[^\0- ])#|(?={_HASH_CELL})#)*+)#'
 _RULE = r"[-=+|:_,;\s─-╿]*"
 _FRAME = r"(```|~~~)[\w ]*|sep=.|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected).*|\[\d+ rows x \d+ columns\]"
 _LOOK_BACK = 16  # lines
+_MOST_HELD_BYTES = 1 << 14
+
+
+class Record(NamedTuple):
+    """One line of text, or several that a quoted cell joins."""
+
+    line: int  # the number of its first line
+    text: str
+    cells: list[str]
 
 
 def lines_of(data: bytes) -> list[str]:
@@ -115,7 +124,7 @@ def records(lines: Iterable[Line], separator: str) -> Iterator[Record]:
                 is_closed &= not any("\n" in inner and rest.strip(PADDING) for inner, rest in parts)
             if not is_closed:
                 raise RegressError("a quote that opens here is not closed at the end of a cell", number)
-        yield number, text, split(text, separator)
+        yield Record(number, text, split(text, separator))
 
 
 def whole_records(data: bytes, separator: str) -> int:
@@ -130,6 +139,25 @@ def whole_records(data: bytes, separator: str) -> int:
         taken, is_closed = take_record(first, lines, separator)
         done += len(taken) * is_closed
     return start + sum(lengths[:done])
+
+
+def before_closing_comments(data: bytes, end: int, separator: str) -> int:
+    """Where the comments start that close the whole records in `data[:end]`, with any blank lines among and after them.
+
+    Such comments may be the header of what follows, so a block is cut before them. A long run is not held back.
+    """
+    start = cut = end
+    while start and len(data) - start < _MOST_HELD_BYTES:
+        line_end = start - 2 if data.endswith(b"\r\n", 0, start) else start - 1
+        start = _line_start(data, line_end)
+        line = decode(data[start:line_end])
+        if is_comment(line):
+            cut = start
+        elif line.strip():
+            break
+    if cut == end or len(data) - cut >= _MOST_HELD_BYTES:
+        return end
+    return cut if whole_records(data[:cut], separator) == cut else end
 
 
 def _known_boundary(data: bytes, end: int, separator: str) -> int:

@@ -5,9 +5,9 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from regress.core.errors import RegressError
+from regress.core.errors import Origin, RegressError
 from regress.core.sharing import widen_pipe
 from regress.core.text import encode
 
@@ -43,6 +43,19 @@ class Spool:
             self._file.close()
 
 
+class _Checksum(NamedTuple):
+    """What is kept of a chunk, to tell whether a second reading finds the same."""
+
+    length: int
+    crc: int
+
+    @classmethod
+    def of(cls, chunk: bytes) -> "_Checksum":
+        import zlib
+
+        return cls(len(chunk), zlib.crc32(chunk))
+
+
 class Source:
     """A `live` one gives a pipe's bytes as they come, and an empty chunk whenever it would have to wait for more."""
 
@@ -53,7 +66,7 @@ class Source:
         self._live = live
         self._spool: Spool | None = None
         self._start = 0
-        self._length: int | None = None  # how much the first reading found
+        self._first_reading: list[_Checksum] | None = None  # of each chunk of a regular file that is read twice
 
     def status(self) -> os.stat_result | None:
         """None unless it is a regular file."""
@@ -74,10 +87,10 @@ class Source:
             with io.FileIO(self._where if self._where != "-" else 0, closefd=self._where != "-") as file:
                 if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                     yield from self._kept(_live_chunks(file, size) if self._live else _stream_chunks(file, size))
-                elif self._length is None:
+                elif self._first_reading is None:
                     yield from self._file(file, size)
                 else:
-                    yield from self._file_again(file, size, self._length)
+                    yield from self._file_again(file, self._first_reading)
         except OSError as error:
             raise RegressError(
                 f"cannot read{' standard input' * (self._where == '-')}: {error.strerror or error}"
@@ -92,10 +105,11 @@ class Source:
 
     def _file(self, file: io.FileIO, size: int) -> Iterator[bytes]:
         self._start, expected, last = file.tell(), os.fstat(file.fileno()).st_size, b"\n"
-        self._length = 0
+        self._first_reading = [] if self._twice else None
         while chunk := file.read(size):
             last = chunk
-            self._length += len(chunk)
+            if self._first_reading is not None:
+                self._first_reading.append(_Checksum.of(chunk))
             yield chunk
         final = os.fstat(file.fileno()).st_size
         if final < expected or 0 < final < file.tell():
@@ -103,12 +117,14 @@ class Source:
         if final > expected and not last.endswith((b"\n", b"\r")):
             raise RegressError("the file is still being written, and its last line is unfinished")
 
-    def _file_again(self, file: io.FileIO, size: int, length: int) -> Iterator[bytes]:
+    def _file_again(self, file: io.FileIO, first_reading: list[_Checksum]) -> Iterator[bytes]:
+        """The bytes of the first reading, each chunk checked before it is used. Rows added since were not fitted."""
         file.seek(self._start)
-        while length:  # rows added since were not fitted
-            if not (chunk := file.read(min(size, length))):
-                raise RegressError("the file was cut short while it was being read")
-            length -= len(chunk)
+        for checksum in first_reading:
+            chunk = file.read(checksum.length)
+            if _Checksum.of(chunk) != checksum:
+                error = RegressError("the file changed between two readings of it; fit a copy, or pipe it in")
+                raise error.within(Origin(self.name))
             yield chunk
 
 

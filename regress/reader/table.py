@@ -9,11 +9,11 @@ from regress.core.errors import NoData, Origin, RegressError, quoted
 from regress.reader.conventions import Conventions, Sample, refuse_other_mark, settle
 from regress.reader.layout import Hints
 from regress.reader.layout.find import layout_of, refuse_other_columns
-from regress.reader.layout.grid import NUMBER, Row
+from regress.reader.layout.grid import NUMBER, Grid, Row
 from regress.reader.layout.heading import Heading, find_heading
 from regress.reader.layout.separator import best_grid
 from regress.reader.opening import Opening, is_enough
-from regress.reader.records import too_long, whole_records
+from regress.reader.records import before_closing_comments, is_comment, too_long, whole_records
 from regress.reader.scan import FileStart, TextPass
 from regress.reader.source import Source
 
@@ -34,10 +34,7 @@ class Table:
         separator = hints.separator or next((each.separator for each in openings if each.separator), None)
         self._grid = grid = best_grid([each.lines for each in openings], hints._replace(separator=separator))
         if not grid.body:
-            if len({row.text for rows in grid.files for row in rows}) > 2 or not openings[-1].is_whole:
-                error = RegressError("no numbers in the opening lines; if the separator is unusual, give it with -d")
-                raise error.within(openings[-1].origin)
-            raise NoData("no data to fit")
+            raise _no_rows(grid, openings)
         self._headings = [self._heading(each, rows) for each, rows in zip(openings, grid.files)]
         self.samples = [*map(self._sample, openings, self._headings)]
         self.layout = layout_of(grid, self._headings)
@@ -110,6 +107,21 @@ class Table:
                 yield data
 
 
+def _no_rows(grid: Grid, openings: list[Opening]) -> RegressError:
+    """Why the opening lines have no row. A line or two of text, such as a header, is no data rather than bad data."""
+    lines = [line for opening in openings for line in opening.lines if line.strip()]
+    comments = [line for line in lines if is_comment(line)]
+    cause = ""
+    if any(character.isdigit() for comment in comments for character in comment):
+        cause = "a line that starts with # is a comment, so if those are the rows, put their first cells in quotes"
+    texts = {row.text for rows in grid.files for row in rows}
+    if len(texts) <= 2 and openings[-1].is_whole:
+        return NoData(f"no data to fit; {cause}" if cause else "no data to fit", lines)
+    if not cause or len(comments) < len(texts):
+        cause = "if the separator is unusual, give it with -d"
+    return RegressError(f"no numbers in the opening lines; {cause}").within(openings[-1].origin)
+
+
 def _places(rows: list[Row], origin: Origin) -> str:
     """As in `a.csv, lines 1-3, 5`."""
     lines = [origin.lines_before + line for row in rows for line in range(row.line, row.last_line + 1)]
@@ -127,7 +139,7 @@ def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[memoryview]:
         # Chunks are far shorter than the limit, so only the first record can be too long.
         if len(data) > limits.LINE_BYTES + 2 and not whole_records(data[: limits.LINE_BYTES + 2], separator):
             raise too_long(1)
-        end = whole_records(data, separator)
+        end = before_closing_comments(data, whole_records(data, separator), separator)
         rest = data[end:]
         if end or not chunk:
             yield memoryview(data)[:end]

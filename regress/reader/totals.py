@@ -32,7 +32,7 @@ def is_total(label: str, not_missing: Iterable[str] = ()) -> bool:
     >>> is_total("North Total", not_missing=["total"])
     False
     """
-    label = label.strip().lower()
+    label = label.strip(" \t\xa0").lower()
     if "total" not in label and not label.endswith(":"):  # Few labels need the pattern to be compiled.
         return False
     kept = {text.strip().lower() for text in not_missing}

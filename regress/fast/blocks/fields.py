@@ -32,6 +32,7 @@ class Fields:
             doubts += np.flatnonzero(text.bytes == ord("#")).tolist()
         (self._split_blanks if layout.separator == BLANKS else self._split)(separators, doubts)
         self.numbers: Ints = _up_to(len(self.line_ends) + 2)[1:]  # of each record's first line, and of the next
+        self.has_joined_lines = are_joined
         if are_joined:
             self.numbers = np.append(1, text.newlines.take(places_of(text.bytes == LF)).nonzero()[0] + 2)
 

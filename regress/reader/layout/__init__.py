@@ -38,3 +38,9 @@ class Layout(NamedTuple):
     border: bool  # each row opens with a separator, which `least` and `span` do not count
     header: str
     heading: tuple[str, ...]  # the other lines of text above the body
+
+    @property
+    def cell_counts(self) -> range:
+        """How many cells a line may split into and be a row, with its border and its trailing empty cells."""
+        border = int(self.border)
+        return range(border + self.least, border + max(self.span, self.schema.width) + 1)

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from regress.core import schema
 from regress.core.errors import RegressError, listed
 from regress.core.schema import Schema, is_rearranged
-from regress.core.text import folded
 from regress.reader.layout import Layout
 from regress.reader.layout.grid import BLANK, DATE, MISSING, NUMBER, WORD, Grid, Row, has_value
 from regress.reader.layout.heading import Heading
+from regress.reader.layout.names import comparable, is_partly_renamed
 from regress.reader.records import is_comment
 
 
@@ -20,7 +20,11 @@ def layout_of(grid: Grid, headings: list[Heading]) -> Layout:
     rows = [row for each in headings for row in each.body if grid.fits(row) and not grid.is_text(row)]
     rows = [row for row in rows if has_value(row.kinds)] or rows or [grid.row(0, "", [])]
     letters = ["".join(column) for column in zip(*(row.kinds[:width].ljust(width, BLANK) for row in rows))]
-    kinds = [column_kind(its, (row.cells[i] for row in rows if i < len(row.cells))) for i, its in enumerate(letters)]
+    marks = {text.strip().lower() for text in grid.hints.missing}
+    kinds = [
+        column_kind(its, (row.cells[i] for row in rows if i < len(row.cells) and row.cells[i].lower() not in marks))
+        for i, its in enumerate(letters)
+    ]
     kinds = kinds[: grid.span] + [schema.ABSENT if kind == schema.EMPTY else kind for kind in kinds[grid.span :]]
     names = _names(header, width) if header else ()
     aliases = tuple(_names(row, width) for row in heading.further)
@@ -76,8 +80,11 @@ def column_kind(kinds: str, cells: Iterable[str]) -> str:
         return schema.MIXED if words + times > numbers else schema.NUMBERS
     if times > words:
         return schema.DATES
+    if not words and MISSING not in kinds:
+        return schema.EMPTY
     if not words:
-        return schema.NUMBERS if MISSING in kinds else schema.EMPTY
+        # People write `none` as a level. Programs write `None` and `NA` for a missing number.
+        return schema.TEXT if "none" in cells else schema.NUMBERS
     digits = sum(bool(re.match(r"[-+<>~$]? ?\.?\d", cell)) for cell in cells)
     return schema.CODES if 2 * digits > words + times else schema.TEXT
 
@@ -88,15 +95,18 @@ def refuse_other_columns(heading: Heading, first: Heading, source: str) -> None:
         return
     theirs, ours = (_folded(each) for each in (heading.header, first.header))
     if is_comment(heading.header.text) or is_comment(first.header.text):
-        differ = is_rearranged(theirs, ours)
+        differ = is_rearranged(theirs, ours) or is_partly_renamed(theirs, ours)
     else:  # a title may have the table's width too, and then the names are in the next row
         differ = (
             theirs != ours and theirs not in map(_folded, first.further) and ours not in map(_folded, heading.further)
         )
     if differ:
         names = [listed([name for name in row.cells if name]) for row in (heading.header, first.header)]
-        raise RegressError(f"its columns are {names[0]}, but those of {source or 'standard input'} are {names[1]}")
+        message = f"its columns are {names[0]}, but those of {source or 'standard input'} are {names[1]}"
+        if is_comment(heading.header.text) and is_comment(first.header.text):
+            message += "; give --no-header if these comments do not name the columns"
+        raise RegressError(message)
 
 
 def _folded(row: Row) -> list[str]:
-    return [*map(folded, row.cells[: row.used])]
+    return comparable(row.cells[: row.used])

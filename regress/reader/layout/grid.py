@@ -67,6 +67,16 @@ class Row(NamedTuple):
         return len(self.kinds.rstrip(BLANK))
 
     @property
+    def is_directive(self) -> bool:
+        """Whether this is like Grace's `@ legend on` or ARFF's `@attribute x real`, and unlike `@timestamp,load`."""
+        return self.text.startswith("@") and re.match(r"@\w*( |$)", self.text) is not None
+
+    @property
+    def leading_words(self) -> str:
+        """The words before the first value, which between blanks may be one label."""
+        return " ".join(self.cells[: len(self.kinds) - len(self.kinds.lstrip(WORD))])
+
+    @property
     def last_line(self) -> int:
         return self.line + self.text.count("\n")
 
@@ -88,6 +98,7 @@ class Grid:
         columns = ["".join(column) for column in zip(*(row.kinds[: self.width] for row in self.body))]
         self.valued = [i for i, each in enumerate(columns) if 2 * each.count(WORD) <= len(each) - each.count(MISSING)]
         self.filled = [i for i in self.valued if has_value(columns[i])]
+        self.numeric = [i for i in self.filled if columns[i].count(NUMBER) > columns[i].count(DATE)]
         filled, valued = set(self.filled), set(self.valued)
         self.shape = shape_of(
             "".join(NUMBER if i in filled else BLANK if i in valued else WORD for i in range(self.width))
@@ -95,7 +106,7 @@ class Grid:
 
     def _measure(self, files: list[list[str]]) -> None:
         self.files = [*map(self.rows_of, files)]
-        rows = [row for each in self.files for row in each]
+        rows = [row for each in self.files for row in each if not row.text.startswith("@ ")]
         wanted = [NUMBER, MISSING, DATE] + [WORD] * bool(self.hints.like)
         voters = next(filter(None, ([row for row in rows if kind in row.kinds] for kind in wanted)), [])
         votes: Counter[int] = Counter()
@@ -125,7 +136,19 @@ class Grid:
 
     def is_text(self, row: Row) -> bool:
         kinds = self.over_values(row)
-        return WORD in kinds and not has_value(kinds)
+        if has_value(kinds):
+            return NUMBER not in kinds and self._names_numeric_columns(row)
+        return WORD in kinds
+
+    def _names_numeric_columns(self, row: Row) -> bool:
+        """Whether a row with a date or time is a header all the same, as sar's `10:00:00 CPU %user %idle` is.
+
+        A row of data with a mark in place of each number has one word, or the same word again.
+        """
+        if not (self.numeric and self.fits(row) and all(row.kinds[i] == WORD for i in self.numeric)):
+            return False
+        words = [cell for cell, kind in zip(row.cells, row.kinds) if kind == WORD]
+        return len(set(words)) == len(words) > 1
 
     def is_complete(self, row: Row) -> bool:
         has_values = self.fits(row) and all(row.kinds[i] in (NUMBER, DATE) for i in self.filled)
@@ -133,6 +156,8 @@ class Grid:
 
     def may_be_row(self, row: Row) -> bool:
         """Whether this is a row, however faulty, rather than a line of prose."""
+        if row.is_directive and 0 in self.valued:
+            return False
         if self.fits(row):
             return not self.is_text(row)
         words, opens_alike = row.kinds.count(WORD), row.kinds[0] in (NUMBER, DATE) and 0 in self.filled
@@ -150,4 +175,4 @@ def _records(lines: list[str], separator: str) -> Iterator[Record]:
             return
         except RegressError as error:
             done = error.line
-            yield done, lines[done - 1], split(lines[done - 1].replace('"', ""), separator)
+            yield Record(done, lines[done - 1], split(lines[done - 1].replace('"', ""), separator))

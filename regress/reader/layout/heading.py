@@ -9,6 +9,7 @@ from regress.core.errors import RegressError, counted, quoted
 from regress.core.text import folded
 from regress.reader.layout.grid import BLANK, DATE, MISSING, NUMBER, WORD, Grid, Row, has_value
 from regress.reader.records import BLANKS, is_comment, split, uncommented
+from regress.reader.totals import is_total
 
 _MOST_FURTHER_ROWS = 6  # of units, types and the like
 _PAGE = 20  # lines
@@ -28,10 +29,11 @@ def find_heading(grid: Grid, rows: list[Row], lines: list[str], lines_before: in
     if header and grid.hints.header is False:  # then it is data, and the reader will say what is wrong with it
         first, header = next(i for i, row in enumerate(rows) if row.line == header.line), None
     above, body = rows[:first], rows[first:]
-    further = [row for row in above if header and row.line > header.line and grid.fits(row)]
+    further = [row for row in above if header and row.line > header.line and grid.fits(row) and not row.is_directive]
     comments = [(i, line) for i, line in enumerate(lines[: body[0].line - 1 if body else None], 1) if is_comment(line)]
     if not header and grid.hints.header is not False:
-        named = _comment_headers(grid, comments)
+        last_directive = max((row.line for row in above if row.is_directive), default=0)
+        named = _comment_headers(grid, [(line, text) for line, text in comments if line > last_directive])
         header, further = named[0] if named else None, named[1:]
     if (
         not header
@@ -65,16 +67,33 @@ def _body_and_header(grid: Grid, rows: list[Row], lines: list[str], lines_before
         if (stray := _first_stray(grid, rows[:first], bool(header), rows[first:] or grid.body)) is None:
             break
         lower_table, first = lower_table or header or rows[min(sound, len(rows) - 1)], stray
-    if first < len(rows) and not grid.fits(rows[first]) and (lower_table or (not header and sound < len(rows))):
-        line = lines_before + (lower_table or rows[sound]).line
+    if (
+        first < len(rows)
+        and not grid.fits(rows[first])
+        and not is_total(rows[first].leading_words)
+        and (lower_table or (not header and sound < len(rows)))
+    ):
+        line = lines_before + _with_comments_above(lines, (lower_table or rows[sound]).line)
         found = f"{counted(rows[first].used, 'cell')} where the table has {grid.width}: {quoted(rows[first].text)}"
         raise RegressError(f"{found}; if it is not a row of that table, give --lines {line}:", rows[first].line)
     if not header:
         return first, None
-    further = [i for i in range(top, first) if rows[i].line > header.line and grid.fits(rows[i])]
+    further = [
+        i for i in range(top, first) if rows[i].line > header.line and grid.fits(rows[i]) and not rows[i].is_directive
+    ]
     faulty = further if len(further) > _MOST_FURTHER_ROWS else [i for i in further if _is_like_data(grid, rows[i])]
     no_units = first < len(rows) and not "".join(rows[first].cells).strip("-")
     return faulty[0] if faulty else first + no_units, header
+
+
+def _with_comments_above(lines: list[str], line: int) -> int:
+    """The line at which a table starts, if the comments just above this line are its heading."""
+    for above in range(line - 1, 0, -1):
+        if is_comment(lines[above - 1]):
+            line = above
+        elif lines[above - 1].strip():
+            break
+    return line
 
 
 def _among_labels(grid: Grid, rows: list[Row]) -> tuple[int, Row | None]:
@@ -94,7 +113,11 @@ def _first_stray(grid: Grid, preamble: list[Row], above_header: bool, body: list
         if not above_header:
             is_stray = grid.may_be_row(row) and has_value(row.kinds) and (grid.fits(row) or is_labelled == has_labels)
         elif grid.fits(row):  # `Rate,1000` is a setting, as its name stands where a number should
-            is_stray = has_value(kinds) and (not is_labelled or (has_labels and (is_headed or MISSING in kinds)))
+            is_stray = (
+                has_value(kinds)
+                and not grid.is_text(row)
+                and (not is_labelled or (has_labels and (is_headed or MISSING in kinds)))
+            )
         else:
             is_stray = [set(each.kinds) for each in preamble[i : i + 2]] == [{NUMBER}] * 2
         strays += [i] * is_stray
@@ -105,6 +128,8 @@ def _first_stray(grid: Grid, preamble: list[Row], above_header: bool, body: list
 
 def _is_like_data(grid: Grid, row: Row) -> bool:
     """Whether a row of text is data all the same: it has a label like those below, or values like `<0.5`."""
+    if DATE in grid.over_values(row):
+        return True
     values = [row.cells[i] for i in grid.valued if row.cells[i]]
     labels = {(i, re.sub(r"\d+", "0", row.cells[i])) for i in {*range(grid.width)} - {*grid.valued} if row.cells[i]}
     is_labelled = any(re.sub(r"\d+", "0", other.cells[i]) == label for i, label in labels for other in grid.body)
@@ -113,6 +138,7 @@ def _is_like_data(grid: Grid, row: Row) -> bool:
 
 def _text_header(grid: Grid, text: list[Row], body: list[Row], lines: list[str]) -> Row | None:
     """The first of the fullest rows, in the last run of those that could name the columns."""
+    text = [row for row in text if not row.is_directive]
     rows = [_regrouped(grid, row, body) for row in text if grid.is_text(row) or not grid.fits(row)]
     exact = [row for row in rows if grid.fits(row) and grid.is_text(row) and row.used >= min(2, grid.width)]
     longer = [row for row in rows if row.used > grid.span and grid.separator != BLANKS and not has_value(row.kinds)]
@@ -120,7 +146,9 @@ def _text_header(grid: Grid, text: list[Row], body: list[Row], lines: list[str])
     if grid.hints.header is False:
         return next((row for row in reversed(exact) if row.used == grid.width), None)
     if not named:
-        return _short_header(grid, text[-1], [row for row in body if grid.fits(row)] or grid.body) if text else None
+        if not text or (body and not grid.fits(body[0]) and body[0].used == text[-1].used):
+            return None  # A row of its own width makes it the header of another table.
+        return _short_header(grid, text[-1], [row for row in body if grid.fits(row)] or grid.body)
     gaps = [b.line - a.last_line - 1 for a, b in pairwise(body)]
     spacing = min(gaps) if len(gaps) > 2 else 0  # some files have every other line blank
     for upper, lower in reversed([*pairwise(named)]):
@@ -145,25 +173,61 @@ def _regrouped(grid: Grid, row: Row, body: list[Row]) -> Row:
 
 
 def _short_header(grid: Grid, row: Row, body: list[Row]) -> Row | None:
-    """R and pandas leave a column of row labels without a name."""
+    """The header with an empty name put first, if `row` lacks only a name for a column of row labels.
+
+    R and pandas write such headers. None if the row is a title, and an error if it may be either, or if some other
+    name may be the one that is lacking.
+    """
     if row.used != grid.width - 1 or grid.fits(row) or has_value(row.kinds):
         return None
-    header, labels = grid.row(row.line, row.text, ["", *row.cells]), [each.cells[0] for each in body]
-    is_quoted = all(each.text.lstrip().startswith('"') for each in body)
-    if grid.hints.header or 0 not in grid.valued or is_quoted or body[0].kinds[0] == DATE:
-        return header
-    if row.used == 1:
-        is_open = not (grid.hints.separator or grid.hints.decimal)
-        if is_open and grid.separator == "," and all(cells.spelling(each.text.strip(), ",") for each in body):
-            remedies = "give --decimal , if they are one column, or --delimiter , if they are two"
-            raise RegressError(f"the commas below {quoted(row.text)} may be decimal marks; {remedies}", row.line)
+    header = grid.row(row.line, row.text, ["", *row.cells])
+    is_quoted = all(below.text.lstrip().startswith('"') for below in body)
+    are_text = 0 not in grid.valued or body[0].kinds[0] == DATE or is_quoted
+    labels = [below.cells[0] for below in body if not is_total(below.cells[0])]
+    are_whole = all(map(str.isdecimal, labels))
+    are_row_numbers = are_whole and len(set(labels)) == len(labels)
+
+    def error(problem: str, remedies: str) -> RegressError:
+        return RegressError(f"{quoted(row.text)} {problem}; {remedies}", row.line)
+
+    if grid.hints.header:
+        if are_text or are_whole:
+            return header
+    elif not are_text and row.used == 1:
+        _refuse_decimal_commas(grid, row, body)
         return None
-    are_distinct = len(set(labels)) == len(labels)
-    if grid.separator != BLANKS and are_distinct:
+    elif number := _torn_at_thousands(grid, body):
+        problem = f"is one name short, and the comma in {quoted(number)} may mark thousands"
+        raise error(problem, "put such numbers in quotes, or give --header if the first column labels the rows")
+    elif are_text or (are_row_numbers and grid.separator != BLANKS):
         return header
-    if grid.separator != BLANKS or (are_distinct and all(map(str.isdecimal, labels))):
+    elif grid.separator == BLANKS and not are_row_numbers:
+        return None
+    elif are_whole:
         remedies = "give --header if it is a header, or --no-header if it is a title"
-        raise RegressError(f"{quoted(row.text)} is a title, or a header above row labels; {remedies}", row.line)
+        raise error("is a title, or a header above row labels", remedies)
+    problem = f"has {counted(row.used, 'name')} for {grid.width} columns"
+    raise error(problem, "add the name that the header lacks, or give --no-header if it is a title")
+
+
+def _refuse_decimal_commas(grid: Grid, word: Row, body: list[Row]) -> None:
+    """One word above `1,5` is a title above two columns, or the name of one."""
+    if grid.separator != "," or grid.hints.separator or grid.hints.decimal:
+        return
+    if all(cells.spelling(row.text.strip(), ",") for row in body):
+        remedies = "give --decimal , if they are one column, or --delimiter , if they are two"
+        raise RegressError(f"the commas below {quoted(word.text)} may be decimal marks; {remedies}", word.line)
+
+
+def _torn_at_thousands(grid: Grid, body: list[Row]) -> str | None:
+    """The first row's number, such as `$1,200`, if every row has one that a separating comma may have torn in two."""
+
+    def torn_number(row: Row) -> str | None:
+        pairs = (f"{left},{right}" for left, right in pairwise(row.cells) if right[:3].isdecimal())
+        return next((pair for pair in pairs if pair in row.text and cells.spelling(pair, ".")), None)
+
+    if grid.separator == "," and all(map(torn_number, body)):
+        return torn_number(body[0])
     return None
 
 

@@ -72,7 +72,7 @@ def _header_fit(grid: Grid) -> int:
     for row in next(filter(None, grid.files), []) if grid.width > 1 else []:
         if grid.is_complete(row):
             break
-        if grid.is_text(row) and any(map(str.isalpha, row.cells[row.used - 1])):
+        if grid.is_text(row) and not row.is_directive and any(map(str.isalpha, row.cells[row.used - 1])):
             above.append(row)
     is_short = 0 not in grid.valued and grid.width > 2 and any(row.used == grid.width - 1 for row in above)
     return 2 if any(map(grid.fits, above)) else int(is_short)
