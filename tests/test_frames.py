@@ -30,8 +30,10 @@ LIBRARIES = pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.tab
 
 
 @pytest.fixture(autouse=True, params=[False, True], ids=["definition", "fast"])
-def both_ways(request, reading):
+def both_ways(request, reading, monkeypatch):
     reading(request.param)
+    if request.param:
+        monkeypatch.setattr("regress.reader.frame.series._STRINGS_TO_CODE", 0)
 
 
 def as_file(columns):
@@ -325,6 +327,8 @@ def test_totals_are_left_out_as_in_a_file(labels):
         frame.reset_index(names="Unnamed: 0"),
         pl.DataFrame(columns),
         pa.table(columns),
+        pa.table({name: [values[0], *values] for name, values in columns.items()}).slice(1),
+        frame.astype({"name": "string[python]"}),
     ):
         with pytest.warns(RegressWarning, match="1 row labelled as a total"):
             assert fit(data, "y ~ x").coefficients == kept

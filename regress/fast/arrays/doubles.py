@@ -160,13 +160,14 @@ def _digits_written(sizes: AnyFloats, digits: Ints, places: Powers) -> Bytes:
     """0, 1 or ROUNDED_DIGITS for each of these floats, whose decimals are `digits` over ten to the `places`."""
     if sizes.dtype == np.float32:  # No float32 is written with so many digits.
         return _have_decimals(sizes, digits).view(np.uint8)
-    # A double has 16 or 17 digits in its units, so it is long unless two zeros end them or it has hardly any places.
-    is_long = (digits // 100 * 100 != digits) & (places > 1)
-    written: Bytes = is_long * np.uint8(ROUNDED_DIGITS)
-    rows = (~is_long).nonzero()[0]
-    digits = digits.take(rows)
-    are_long = _are_long(digits, places.take(rows))
-    written[rows] = np.where(are_long, ROUNDED_DIGITS, _have_decimals(sizes.take(rows), digits))
+    # A double has 16 or 17 digits in its units. So if it has decimals, it is long unless two zeros end those digits.
+    may_have_decimals = (sizes != np.rint(sizes)) | (sizes >= _POSITIONAL[1])
+    written: Bytes = may_have_decimals * np.uint8(ROUNDED_DIGITS)
+    rows = (may_have_decimals & (digits // 100 * 100 == digits)).nonzero()[0]
+    if rows.size:
+        digits = digits.take(rows)
+        are_long = _are_long(digits, places.take(rows))
+        written[rows] = np.where(are_long, ROUNDED_DIGITS, _have_decimals(sizes.take(rows), digits))
     return written
 
 
@@ -175,14 +176,15 @@ def _have_decimals(sizes: AnyFloats, digits: Ints) -> Flags:
     have_decimals: Flags = sizes != np.rint(sizes)
     smallest, too_large = map(np.float64, _POSITIONAL)
     rows = ((sizes < smallest) | (sizes >= too_large)).nonzero()[0]
-    have_decimals[rows] = _have_several_digits(digits.take(rows))
+    if rows.size:
+        have_decimals[rows] = _have_several_digits(digits.take(rows))
     return have_decimals
 
 
 def _have_several_digits(digits: Ints) -> Flags:
     """Whether any but the first digit of each is other than 0."""
-    have_several: Flags = digits // 10 * 10 != digits
-    rows = (~have_several | (digits < 10)).nonzero()[0]
+    have_several: Flags = (digits // 10 * 10 != digits) & (digits > 10)  # The last digit settles most.
+    rows = (~have_several).nonzero()[0]
     first_digits_unit = _TENS.take(_lengths(digits[rows]) - 1, mode="clip")
     have_several[rows] = digits[rows] % first_digits_unit != 0
     return have_several

@@ -60,11 +60,11 @@ class Column:
         if letter in "iuf":
             has_value = bool(cell(values[0])) if len(values) else False
             return schema.NUMBERS if has_value or (values == values).any() else schema.EMPTY
-        return _kind_of_sample(self.sample, markers)
+        return kind_of_sample(self.sample, markers)
 
     def has_percentages(self) -> bool:
-        spellings = (cells.spelling(value.strip(), ".") for value in self.sample if _has_percent_sign(value))
-        return any(spellings)
+        texts = {value for value in self.sample if isinstance(value, str)}
+        return any(cells.spelling(text.strip(), ".") for text in texts if "%" in text or "％" in text)
 
     @cached_property
     def sample(self) -> list[Any]:
@@ -124,26 +124,25 @@ def _are_plain_numbers(values: list[Any]) -> bool:
     return set(map(type, values)) <= {int, float}
 
 
-def _has_percent_sign(value: object) -> bool:
-    return isinstance(value, str) and ("%" in value or "％" in value)
-
-
-def _kind_of_sample(sample: list[Any], markers: cells.Markers) -> str:
+def kind_of_sample(sample: list[Any], markers: cells.Markers) -> str:
     if not sample:
         return schema.EMPTY
     if _are_plain_numbers(sample):
         return schema.NUMBERS
+    if set(map(type, sample)) == {str}:
+        return _kind_of_cells([text.strip() for text in sample], markers)
     if any(map(_is_container, sample)):
         return OTHER
     texts = [cell(value) for value in sample]
     if all(text is TRUE or text is FALSE for text in texts):
         return schema.LOGICAL
-    texts = ["1" if isinstance(text, ExactCell) else text for text in texts]
+    return _kind_of_cells(["1" if isinstance(text, ExactCell) else text for text in texts], markers)
+
+
+def _kind_of_cells(texts: list[str], markers: cells.Markers) -> str:
     return column_kind(Kinds(markers).of(texts), texts)
 
 
 def _is_container(value: object) -> bool:
     """A tuple and NumPy's bytes are not counted, as each may well be the label of a category."""
-    if type(value) is str:
-        return False
     return type(value) is bytes or isinstance(value, list | dict | set) or getattr(value, "ndim", 0) > 0

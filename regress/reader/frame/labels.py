@@ -10,6 +10,11 @@ from regress.reader.totals import is_total
 TOTAL_HINT = r"total|:\s*$"
 
 
+def may_hold_total(labels: str) -> bool:
+    """For many labels run together. This looser search is many times quicker than one for TOTAL_HINT."""
+    return ":" in labels or "total" in labels.lower()
+
+
 class TotalFinder:
     """For the pieces of one column."""
 
@@ -44,6 +49,5 @@ def _has_hint(labels: list[object]) -> bool:
     if not any(issubclass(kind, str) for kind in types):
         return False
     texts = labels if types == {str} else [label for label in labels if isinstance(label, str)]
-    lines = "\n".join(texts).lower()  # type: ignore[arg-type]
-    is_possible = "total" in lines or ":" in lines  # These searches are many times quicker than the pattern's.
-    return is_possible and re.search(TOTAL_HINT, lines, re.MULTILINE) is not None
+    lines = "\n".join(texts)  # type: ignore[arg-type]
+    return may_hold_total(lines) and re.search(TOTAL_HINT, lines.lower(), re.MULTILINE) is not None

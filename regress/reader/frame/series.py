@@ -3,7 +3,7 @@
 narwhals has no view of a category's codes, nor of columns that share a name, so those come from each library itself.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -14,12 +14,14 @@ from narwhals import dependencies as native
 from regress.core import cells, schema
 from regress.core.errors import RegressError
 from regress.reader.frame.arrays import Array, Coded, Zoned
-from regress.reader.frame.columns import OTHER, SAMPLE, Column
-from regress.reader.frame.labels import TOTAL_HINT
+from regress.reader.frame.columns import OTHER, SAMPLE, Column, kind_of_sample
+from regress.reader.frame.labels import TOTAL_HINT, may_hold_total
 from regress.reader.frame.tables import Table
 from regress.reader.frame.values import cell
 
 Native: TypeAlias = Any  # an object of one of those libraries, none of which is imported unless it is in use
+
+_STRINGS_TO_CODE = 1000  # fewer are read sooner as a list
 
 
 def library_table(data: Native) -> Table | None:
@@ -31,7 +33,8 @@ def library_table(data: Native) -> Table | None:
     if native.is_pandas_like_dataframe(data):
         return _pandas_table(data)
     if native.is_polars_dataframe(data):
-        return _table(data.columns, data.dtypes, data.to_series)
+        frame, names = nw.from_native(data, eager_only=True), data.columns
+        return _table(names, data.dtypes, lambda place: frame.get_column(names[place]))
     arrow = native.get_pyarrow()
     if arrow and isinstance(data, arrow.RecordBatchReader):
         data = data.read_all()
@@ -66,7 +69,14 @@ def _table(
 
 def _pandas_table(frame: Native) -> Table:
     index = library_column(frame.index.get_level_values(0), "the index")
-    return _table(frame.columns.to_list(), frame.dtypes, lambda place: frame.iloc[:, place], index)
+    names = frame.columns.to_list()
+
+    def series_at(place: int) -> Native:
+        """By its name where that can mean nothing else, as that is the quicker way."""
+        name = names[place]
+        return frame[name] if isinstance(name, str) and frame.columns.is_unique else frame.iloc[:, place]
+
+    return _table(names, frame.dtypes, series_at, index)
 
 
 class Series(Column):
@@ -88,7 +98,7 @@ class Series(Column):
     @property
     def _is_numpy(self) -> bool:
         """Whether pandas holds it as a NumPy array. narwhals would take mixed objects for strings, by the first few."""
-        return isinstance(self._dtype, np.dtype)
+        return isinstance(self._dtype, np.dtype) or getattr(self._dtype, "storage", None) == "python"
 
     @cached_property
     def values(self) -> Array:
@@ -111,9 +121,10 @@ class Series(Column):
 
     def may_label_totals(self) -> bool:
         if self._is_numpy:
-            return self._dtype.kind == "O"  # type: ignore[no-any-return]
+            return bool(self._dtype.kind == "O")
         if self._series.dtype == nw.String:
-            return bool(self._series.str.contains(f"(?i){TOTAL_HINT}").any())
+            is_possible = any(map(may_hold_total, _characters(self._series)))
+            return is_possible and bool(self._series.str.contains(f"(?i){TOTAL_HINT}").any())
         return self._series.dtype in (nw.Categorical, nw.Enum, nw.Object)
 
     def kind(self, markers: cells.Markers) -> str:
@@ -122,11 +133,15 @@ class Series(Column):
         dtype = self._series.dtype
         if _is_other(dtype):
             return OTHER
+        if dtype.is_float():
+            return super().kind(markers)
         if dtype in (nw.Categorical, nw.Enum):
             return schema.TEXT
         if dtype in (nw.Date, nw.Datetime):
             return schema.DATES
-        if dtype.is_numeric() and not dtype.is_float():
+        if dtype == nw.String:
+            return kind_of_sample(self.sample, markers)
+        if dtype.is_numeric():
             return schema.NUMBERS if self._series.null_count() < len(self._series) else schema.EMPTY
         return super().kind(markers)
 
@@ -136,6 +151,8 @@ class Series(Column):
             return super().sample
         if self._series.dtype != nw.String:
             return []
+        if len(self._series) < _STRINGS_TO_CODE:
+            return super().sample
         first = self._series.head(SAMPLE)
         if first.null_count():
             first = self._series.drop_nulls().head(SAMPLE)
@@ -166,8 +183,10 @@ def _is_other(dtype: nw.dtypes.DType) -> bool:
 
 def _wrapped(series: Native) -> nw.Series[Any]:
     """Whatever Arrow holds is seen as Arrow's, even inside pandas."""
+    if isinstance(series, nw.Series):
+        return series
     arrow = native.get_pyarrow()
-    if arrow and hasattr(getattr(series, "dtype", None), "pyarrow_dtype"):
+    if arrow and str(getattr(getattr(series, "dtype", None), "storage", "")).startswith("pyarrow"):
         series = arrow.array(series.array)
     if arrow and isinstance(series, arrow.Array):
         series = arrow.chunked_array([series])
@@ -176,10 +195,22 @@ def _wrapped(series: Native) -> nw.Series[Any]:
     return nw.from_native(series, series_only=True)  # type: ignore[no-any-return]
 
 
+def _characters(strings: nw.Series[Any]) -> Iterator[str]:
+    """Long texts, in one of which each of the strings lies. Of any bytes, only those of ASCII are read rightly."""
+    held = strings.to_native()
+    if strings.implementation.is_polars():
+        yield held.str.join("").item()
+        return
+    for chunk in filter(len, held.chunks):
+        _, offsets, characters = chunk.buffers()  # as Arrow's format lays out an array of strings
+        starts = np.frombuffer(offsets, np.int32 if chunk.type == "string" else np.int64, chunk.offset + len(chunk) + 1)
+        yield str(characters[starts[chunk.offset] : starts[-1]], "latin-1") if characters else ""
+
+
 def _array(series: nw.Series[Any]) -> Array:
     """The values, with none of them changed. The libraries' own `to_numpy` rounds integers that have gaps."""
     dtype = series.dtype
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
+    if dtype in (nw.Categorical, nw.Enum) or (dtype == nw.String and len(series) >= _STRINGS_TO_CODE):
         return _coded(series)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
         return _zoned(series)
@@ -211,9 +242,6 @@ def _coded(series: nw.Series[Any]) -> Coded:
             held = held.cast(polars.Enum(held.drop_nulls().unique().cast(polars.String)))
         codes = held.to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
         return Coded(codes, held.dtype.categories.to_list())
-    if series.dtype == nw.String:
-        codes, levels = held.factorize()
-        return Coded(codes, levels.to_list())
     return Coded(held.cat.codes.to_numpy(), _levels(held.cat.categories.to_series()))
 
 
