@@ -17,6 +17,8 @@ from regress.reader.frame.arrays import Array, Coded, Zoned, dtype_kind
 from regress.reader.frame.values import cell
 from regress.reader.values import Levels, RowParser
 
+NumpyArray = NDArray[Any]
+
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _COARSE_UNITS = ("Y", "M", "W", "D", "h", "m")
 _YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800  # in seconds from 1970; a date's cell lies between them
@@ -26,7 +28,7 @@ _UNKNOWN = -1  # in place of the code of a level that no row has had yet
 class _Typed(NamedTuple):
     """A column in one of NumPy's own types. Where a row is `missing`, its value means nothing."""
 
-    array: NDArray[Any]
+    array: NumpyArray
     missing: Flags
 
 
@@ -89,7 +91,7 @@ class _Coder:
         if isinstance(values, Coded):
             return self._of_coded(values)
         if isinstance(values, Zoned):
-            return self._of_array(values, values.utc)
+            return self._of_zoned(values)
         if np.ma.isMaskedArray(values):
             return np.where(np.ma.getmaskarray(values), 0, self.codes(values.data))
         if dtype_kind(values) == "O":
@@ -107,12 +109,11 @@ class _Coder:
         self._by_place[new_places] = self._levels.codes([cell(values.levels[place]) for place in new_places])
         return self._by_place.take(values.codes)
 
-    def _of_array(self, values: Array, keys: NDArray[Any]) -> Ints:
-        """Rows with equal `keys` have equal values."""
-        _, first_rows, places = np.unique(keys, return_index=True, return_inverse=True)
+    def _of_zoned(self, values: Zoned) -> Ints:
+        _, first_rows, places = np.unique(values.utc, return_index=True, return_inverse=True)
         return np.array(self._levels.codes([cell(values[row]) for row in first_rows])).take(places)
 
-    def _of_objects(self, values: list[Any]) -> Ints:
+    def _of_objects(self, values: list[object]) -> Ints:
         if not set(map(type, values)) <= {str, float, type(None)}:  # 1 and True are equal, yet show differently.
             values = list(map(cell, values))
         distinct = dict.fromkeys(values)
@@ -146,7 +147,7 @@ def _decoded(values: Coded, on_the_clock: bool) -> _Typed | None:
     return _Typed(levels.array.take(values.codes), levels.missing.take(values.codes) | (values.codes < 0))
 
 
-def _array_of(values: list[Any]) -> NDArray[Any] | None:
+def _array_of(values: list[object]) -> NumpyArray | None:
     """Python's numbers as an array, with NaN for None; or None if that would change any of them."""
     types = set(map(type, values))
     if not (types <= {float, int, bool, np.float64, np.int64, type(None)} or types == {np.float32}):
@@ -163,7 +164,7 @@ def _array_of(values: list[Any]) -> NDArray[Any] | None:
     return array
 
 
-def _seconds(times: NDArray[Any], source: Input) -> Numbers | None:
+def _seconds(times: NumpyArray, source: Input) -> Numbers | None:
     """From 1970. A format is for text, so the row parser must say whether these times' cells have it."""
     if times.dtype.kind != "M" or source.format:
         return None

@@ -11,7 +11,6 @@ keys.py      the text of a key -> its value
 """
 
 from collections.abc import Callable
-from typing import Any
 
 from regress.core import cells, dates
 from regress.core.batch import Dialect, Selection, T, Task
@@ -44,7 +43,7 @@ class Frame:
         self.schema = self._survey.schema
 
     @staticmethod
-    def of(data: Any, hints: Hints, *, twice: bool = False, is_bare: bool = False) -> "Frame":
+    def of(data: object, hints: Hints, *, twice: bool = False, is_bare: bool = False) -> "Frame":
         """If it is to be read `twice`, what iterators give is kept. Bare columns have names only for messages."""
         return Frame(table_of(data, twice=twice), hints, is_bare=is_bare)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from regress.core import cells, schema
 from regress.core.errors import RegressError
@@ -12,7 +12,9 @@ from regress.reader.frame.values import FALSE, TRUE, ExactCell, cell
 from regress.reader.layout.find import column_kind
 from regress.reader.layout.grid import Kinds
 
-OTHER = "neither numbers nor text"  # the kind of a column of lists, records or bytes
+Native: TypeAlias = Any  # whatever a program or its libraries hold; none of those is imported here
+
+OTHER = "neither numbers nor text"  # the kind of a column of lists, records, bytes or complex numbers
 SAMPLE = 200  # so many values show a column's kind, where its type does not
 
 
@@ -21,7 +23,7 @@ class Column:
 
     has_order = False  # whether it is a category whose levels have an order of their own
 
-    def __init__(self, source: Any, name: str) -> None:
+    def __init__(self, source: Native, name: str) -> None:
         self.name = name
         self._source = source
 
@@ -37,7 +39,7 @@ class Column:
     def has_rows(self) -> bool:
         return len(self.values) > 0
 
-    def index(self) -> Any:
+    def index(self) -> Native:
         """The labels that pandas gives its rows, or None."""
         return None
 
@@ -57,17 +59,20 @@ class Column:
             return schema.LOGICAL
         if letter == "M":
             return schema.DATES
+        if letter == "c":
+            return OTHER
         if letter in "iuf":
             has_value = bool(cell(values[0])) if len(values) else False
             return schema.NUMBERS if has_value or (values == values).any() else schema.EMPTY
         return kind_of_sample(self.sample, markers)
 
     def has_percentages(self) -> bool:
+        """Whether any of its opening values is a number written as 12% is."""
         texts = {value for value in self.sample if isinstance(value, str)}
         return any(cells.spelling(text.strip(), ".") for text in texts if "%" in text or "％" in text)
 
     @cached_property
-    def sample(self) -> list[Any]:
+    def sample(self) -> list[object]:
         """The first values that are not missing. There are none if NumPy's type says all that they could."""
         if dtype_kind(self.values) in "biufM":
             return []
@@ -80,12 +85,12 @@ class Column:
 class Stream(Column):
     """An iterable that may give its values only once. They are kept only if they are to be read `twice`."""
 
-    def __init__(self, source: Iterable[Any], name: str, *, twice: bool) -> None:
+    def __init__(self, source: Iterable[object], name: str, *, twice: bool) -> None:
         super().__init__(source, name)
         self._twice = twice
 
     @cached_property
-    def _unread(self) -> Iterator[list[Any]]:
+    def _unread(self) -> Iterator[list[object]]:
         return lists(self._source)
 
     @cached_property
@@ -120,29 +125,25 @@ def is_sequence(values: object) -> bool:
     return isinstance(values, Iterable) and not is_misleading
 
 
-def _are_plain_numbers(values: list[Any]) -> bool:
+def _are_plain_numbers(values: list[object]) -> bool:
     return set(map(type, values)) <= {int, float}
 
 
-def kind_of_sample(sample: list[Any], markers: cells.Markers) -> str:
+def kind_of_sample(sample: list[object], markers: cells.Markers) -> str:
+    """The kind of a column of objects, from its first values that are not missing."""
     if not sample:
         return schema.EMPTY
     if _are_plain_numbers(sample):
         return schema.NUMBERS
-    if set(map(type, sample)) == {str}:
-        return _kind_of_cells([text.strip() for text in sample], markers)
-    if any(map(_is_container, sample)):
+    if any(_is_other(value) for value in sample if not isinstance(value, str)):
         return OTHER
     texts = [cell(value) for value in sample]
     if all(text is TRUE or text is FALSE for text in texts):
         return schema.LOGICAL
-    return _kind_of_cells(["1" if isinstance(text, ExactCell) else text for text in texts], markers)
-
-
-def _kind_of_cells(texts: list[str], markers: cells.Markers) -> str:
+    texts = ["1" if isinstance(text, ExactCell) else text for text in texts]
     return column_kind(Kinds(markers).of(texts), texts)
 
 
-def _is_container(value: object) -> bool:
+def _is_other(value: object) -> bool:
     """A tuple and NumPy's bytes are not counted, as each may well be the label of a category."""
-    return type(value) is bytes or isinstance(value, list | dict | set) or getattr(value, "ndim", 0) > 0
+    return type(value) is bytes or isinstance(value, list | dict | set | complex) or getattr(value, "ndim", 0) > 0

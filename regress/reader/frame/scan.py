@@ -57,6 +57,7 @@ class FramePass(Generic[T]):
         self._column_reader: ColumnReader | None = None
 
     def __iter__(self) -> Iterator[T]:
+        """The task's result for each chunk of rows."""
         wanted = list(dict.fromkeys([*self._columns.values(), *self._total_finders]))
         if not wanted:  # A prediction from a mean reads no column, but must still count the rows.
             wanted = self._table.columns[:1]
@@ -74,6 +75,7 @@ class FramePass(Generic[T]):
         self.kept = [self._task.finish()]
 
     def _batches(self, chunk: Chunk, length: int, audit: Audit) -> Iterator[Batch[Any]]:
+        """The rows that the accelerator takes, if it repays, and then all the others."""
         arrays = {place: chunk[column] for place, column in self._columns.items()}
         totals = {row for column, finder in self._total_finders.items() for row in finder.rows(chunk[column])}
         rows: Sequence[int] = range(length)

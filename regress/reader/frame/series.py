@@ -14,12 +14,12 @@ from narwhals import dependencies as native
 from regress.core import cells, schema
 from regress.core.errors import RegressError
 from regress.reader.frame.arrays import Array, Coded, Zoned
-from regress.reader.frame.columns import OTHER, SAMPLE, Column, kind_of_sample
+from regress.reader.frame.columns import OTHER, SAMPLE, Column, Native, kind_of_sample
 from regress.reader.frame.labels import TOTAL_HINT, may_hold_total
 from regress.reader.frame.tables import Table
 from regress.reader.frame.values import cell
 
-Native: TypeAlias = Any  # an object of one of those libraries, none of which is imported unless it is in use
+AnySeries: TypeAlias = nw.Series[Any]
 
 _STRINGS_TO_CODE = 1000  # fewer are read sooner as a list
 
@@ -50,6 +50,8 @@ def library_column(values: Native, name: str) -> Column | None:
     pandas, arrow = native.get_pandas(), native.get_pyarrow()
     if arrow and isinstance(values, arrow.Array | arrow.ChunkedArray):
         return Series(lambda: values, values.type, name)
+    if pandas and isinstance(values, pandas.MultiIndex):
+        values = values.to_flat_index()
     if pandas and isinstance(values, pandas.Index | pandas.api.extensions.ExtensionArray):
         return _Unindexed(partial(pandas.Series, values, copy=False), values.dtype, name)
     if native.is_pandas_like_series(values) or native.is_polars_series(values):
@@ -92,7 +94,7 @@ class Series(Column):
         return self._source()
 
     @cached_property
-    def _series(self) -> nw.Series[Any]:
+    def _series(self) -> AnySeries:
         return _wrapped(self._native)
 
     @property
@@ -128,6 +130,7 @@ class Series(Column):
         return self._series.dtype in (nw.Categorical, nw.Enum, nw.Object)
 
     def kind(self, markers: cells.Markers) -> str:
+        """From its type wherever that settles it, with no look at the values."""
         if self._is_numpy:
             return super().kind(markers)
         dtype = self._series.dtype
@@ -146,7 +149,7 @@ class Series(Column):
         return super().kind(markers)
 
     @cached_property
-    def sample(self) -> list[Any]:
+    def sample(self) -> list[object]:
         if self._is_numpy or self._series.dtype in (nw.Object, nw.Unknown, nw.Time, nw.Duration):
             return super().sample
         if self._series.dtype != nw.String:
@@ -181,7 +184,7 @@ def _is_other(dtype: nw.dtypes.DType) -> bool:
     return dtype.is_nested() or dtype == nw.Binary
 
 
-def _wrapped(series: Native) -> nw.Series[Any]:
+def _wrapped(series: Native) -> AnySeries:
     """Whatever Arrow holds is seen as Arrow's, even inside pandas."""
     if isinstance(series, nw.Series):
         return series
@@ -195,7 +198,7 @@ def _wrapped(series: Native) -> nw.Series[Any]:
     return nw.from_native(series, series_only=True)  # type: ignore[no-any-return]
 
 
-def _characters(strings: nw.Series[Any]) -> Iterator[str]:
+def _characters(strings: AnySeries) -> Iterator[str]:
     """Long texts, in one of which each of the strings lies. Of any bytes, only those of ASCII are read rightly."""
     held = strings.to_native()
     if strings.implementation.is_polars():
@@ -207,7 +210,7 @@ def _characters(strings: nw.Series[Any]) -> Iterator[str]:
         yield str(characters[starts[chunk.offset] : starts[-1]], "latin-1") if characters else ""
 
 
-def _array(series: nw.Series[Any]) -> Array:
+def _array(series: AnySeries) -> Array:
     """The values, with none of them changed. The libraries' own `to_numpy` rounds integers that have gaps."""
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum) or (dtype == nw.String and len(series) >= _STRINGS_TO_CODE):
@@ -224,13 +227,15 @@ def _array(series: nw.Series[Any]) -> Array:
     return series.to_list()
 
 
-def _zoned(series: nw.Series[Any]) -> Zoned:
+def _zoned(series: AnySeries) -> Zoned:
+    """Offsets are in whole minutes, as a cell can show no finer ones."""
     utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
     local = series.dt.replace_time_zone(None).to_numpy()
     return Zoned(utc, (local - utc).astype("m8[m]"))
 
 
-def _coded(series: nw.Series[Any]) -> Coded:
+def _coded(series: AnySeries) -> Coded:
+    """Strings or categories as codes, in their own order of levels if they have one."""
     held = series.to_native()
     if series.implementation.is_pyarrow():
         encoded = held.dictionary_encode().combine_chunks()

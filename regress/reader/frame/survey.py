@@ -40,6 +40,8 @@ class _Fact(Generic[T]):
 
 
 class _Kinds(Sequence[str]):
+    """Stands for the tuple of kinds."""
+
     def __init__(self, kind: _Fact[str]) -> None:
         self._kind = kind
 
@@ -50,11 +52,13 @@ class _Kinds(Sequence[str]):
         chosen = range(len(self))[columns]
         return tuple(map(self._kind.of, chosen)) if isinstance(columns, slice) else self._kind.of(chosen)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return tuple, ([self._kind.if_known(column) for column in range(len(self))],)
 
 
 class _Percentages(Set[int]):
+    """Stands for the set of columns of percentages. `in` looks at one column, and iterating at them all."""
+
     def __init__(self, has_percentages: _Fact[bool]) -> None:
         self._has_percentages = has_percentages
         self._columns = range(has_percentages.width)
@@ -73,11 +77,13 @@ class _Percentages(Set[int]):
     def __len__(self) -> int:
         return sum(map(self._has_percentages.of, self._columns))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return frozenset, (list(filter(self._has_percentages.if_known, self._columns)),)
 
 
 class _LevelOrder(Sequence[str]):
+    """Stands for the tuple of one category's levels."""
+
     def __init__(self, levels: _Fact[tuple[str, ...]], column: int) -> None:
         self._levels = levels
         self._column = column
@@ -91,7 +97,7 @@ class _LevelOrder(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._levels.of(self._column))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return tuple, (self._levels.if_known(self._column),)
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, zip_longest
-from typing import Any
 
 from regress.core.errors import RegressError, counted, quoted
 from regress.reader.frame.arrays import Array, is_numpy, lists, unmasked
-from regress.reader.frame.columns import Column, Stream, Unusable, is_sequence
+from regress.reader.frame.columns import Column, Native, Stream, Unusable, is_sequence
 
 Chunk = dict[Column, Array]  # some rows of some columns
 
@@ -38,7 +37,7 @@ class Table:
 class _Rows(Table):
     """Rows from an iterable. Its `columns` hold only the opening rows, and the rest are kept only if read `twice`."""
 
-    def __init__(self, rows: Iterable[Any], *, twice: bool) -> None:
+    def __init__(self, rows: Iterable[object], *, twice: bool) -> None:
         blocks = _transposed(rows)
         self._first = next(blocks, [])
         self._rest = list(blocks) if twice else blocks
@@ -50,7 +49,7 @@ class _Rows(Table):
             yield {column: every_column[column] for column in wanted}
 
 
-def table_of(data: Any, *, twice: bool = False) -> Table:
+def table_of(data: Native, *, twice: bool = False) -> Table:
     """From a dict of columns, a library's table, a NumPy array of records or of two dimensions, or rows."""
     if isinstance(data, Mapping):
         return Table([_column(values, str(name).strip(), twice) for name, values in data.items()], data)
@@ -74,7 +73,8 @@ def is_of_a_library(data: object) -> bool:
     return any(kind.__module__.partition(".")[0] in _LIBRARIES for kind in type(data).__mro__)
 
 
-def _column(values: Any, name: str, twice: bool) -> Column:
+def _column(values: Native, name: str, twice: bool) -> Column:
+    """From one value of a dict, or one column of an array. A table of one column will do."""
     if isinstance(values, list):
         return Column(values, name)
     if is_of_a_library(values):
@@ -107,7 +107,7 @@ def _refuse_unaligned(columns: Sequence[Column]) -> None:
             raise RegressError(f"{indexed[0].name} and {column.name} have different indexes; {remedies}")
 
 
-def _transposed(rows: Iterable[Any]) -> Iterator[list[Array]]:
+def _transposed(rows: Iterable[object]) -> Iterator[list[Array]]:
     """Some rows at a time, as a list for each column."""
     width = None
     rows_before = 0
@@ -121,7 +121,7 @@ def _transposed(rows: Iterable[Any]) -> Iterator[list[Array]]:
         yield [list(values) for values in zip(*block)]
 
 
-def _copied(row: Any) -> tuple[Any, ...]:
+def _copied(row: Native) -> tuple[object, ...]:
     """A copy, as the caller may use the same list again for the next row."""
     if type(row) not in (tuple, list) and not is_sequence(row):
         raise RegressError(f"a row is a sequence of values, and {quoted(str(row))} is not")

@@ -4,7 +4,10 @@ import re
 import sys
 from datetime import datetime
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
 
 _MISSING = ("NaT", "<NA>", "NaN", "--")  # as pandas, Decimal and NumPy's masked arrays show their gaps
 _ISO_TIME = r"(.+?)(?:T(\d\d)(?::(\d\d))?(?::(\d\d))?(?:\.(\d+))?([-+].+)?)?"
@@ -83,7 +86,8 @@ def _integer(value: int) -> str:
         return "9" * 999
 
 
-def _numpy_scalar(value: Any) -> str:
+def _numpy_scalar(value: "np.generic") -> str:
+    """A float has the shortest decimals of its own type, so that a float32 of 0.1 is one tenth."""
     import numpy as np
 
     if isinstance(value, np.bool):
