@@ -1,6 +1,7 @@
 """A table in memory gives what its file gives, whichever library holds it."""
 
 import datetime as dt
+import decimal
 import gc
 import io
 import pickle
@@ -83,6 +84,12 @@ def test_columns_that_are_neither_numbers_nor_text(odd):
             assert fit(data).coefficients == slope()
         with pytest.raises(RegressError, match="odd"):
             fit(data, "y ~ odd")
+
+
+def test_complex_numbers_are_no_category():
+    for column in (np.array(X) + 1j, [x + 1j for x in X[:2]] * 4):
+        with pytest.raises(RegressError, match="not a number"):
+            fit({"z": column, "y": Y}, "y ~ z")
 
 
 def test_long_integers_and_decimals_are_exact():
@@ -223,9 +230,10 @@ def test_arrays_of_each_library_in_a_dict():
 
 def test_masked_arrays():
     x, mask = np.float32(X) / np.float32(10), [0, 1, 0, 0, 0, 0, 0, 0]
-    for values in (x, np.arange(8) + 2**60):
-        masked = fit({"x": np.ma.array(values, mask=mask), "y": Y}, quiet=True)
-        assert masked.coefficients == fit({"x": np.delete(values, 1), "y": np.delete(Y, 1)}, quiet=True).coefficients
+    for values, term in ((x, "x"), (np.arange(8) + 2**60, "x"), (np.arange(8).astype("M8[D]"), "days(x)")):
+        masked = fit({"x": np.ma.array(values, mask=mask), "y": Y}, x=term, quiet=True)
+        plain = fit({"x": np.delete(values, 1), "y": np.delete(Y, 1)}, x=term, quiet=True)
+        assert masked.coefficients == plain.coefficients
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "America/St_Johns", "UTC"])
@@ -300,6 +308,28 @@ def test_a_picture_of_groups_of_which_one_has_no_fit(report, tmp_path):
 def test_an_input_named_as_a_result_is_kept():
     with pytest.warns(RegressWarning, match="fitted.1"):
         assert fit({"fitted": [1, 2], "y": [3, 5]}, at=4) == {"fitted.1": [4], "fitted": [9]}
+
+
+@pytest.mark.parametrize("traps", [[], [decimal.Inexact, decimal.Rounded, decimal.FloatOperation]])
+def test_the_hosts_decimal_settings_change_nothing(traps, monkeypatch):
+    columns = {"x": [Decimal(str(x)) for x in X], "w": Y[::-1], "y": Y}
+
+    def reports():
+        return [
+            fit(columns, "y ~ x", weights="w", robust=True, digits=30).summary(),
+            fit(columns, "y ~ x + w", stats=["aic", "vif"], anova=True).to_dict(),
+            fit(columns, "y ~ log(x)", solve=9, interval="confidence"),
+            fit(columns, "y ~ x", influence=True, digits=5),
+            fit(columns, "y ~ x", sums=True),
+        ]
+
+    expected = reports()
+    hosts = decimal.Context(2, decimal.ROUND_UP, Emin=-9, Emax=9, traps=traps)
+    with decimal.localcontext(hosts):
+        monkeypatch.setattr(decimal.DefaultContext, "prec", 2)
+        for signal in traps:
+            monkeypatch.setitem(decimal.DefaultContext.traps, signal, True)
+        assert reports() == expected
 
 
 def test_every_error_pickles():
