@@ -9,6 +9,15 @@ Ratio = tuple[int, int]  # a numerator and a positive denominator, not always in
 
 
 class Column:
+    """The `Vector` that defines exact arithmetic on a batch's rows.
+
+    >>> x = Column.of([(1, 2), (3, 10)])
+    >>> x.values, x.scale
+    ([5, 3], 10)
+    >>> (x * x + x).floats()
+    [0.75, 0.39]
+    """
+
     def __init__(self, values: list[int], scale: int = 1) -> None:
         self.values = values
         self.scale = scale
@@ -23,7 +32,7 @@ class Column:
         return Column.of([value.as_integer_ratio() for value in values])
 
     def over(self, scale: int) -> list[int]:
-        """The numerators over a multiple of this column's denominator."""
+        """Return the numerators over a multiple of this column's denominator."""
         factor = scale // self.scale
         return self.values if factor == 1 else [value * factor for value in self.values]
 
@@ -35,7 +44,7 @@ class Column:
 
     def floats(self) -> list[float]:
         scale = self.scale
-        return [value / scale for value in self.values]  # int / int is correctly rounded
+        return [value / scale for value in self.values]  # Python rounds a quotient of integers correctly.
 
     def __add__(self, other: "Column") -> "Column":
         scale = math.lcm(self.scale, other.scale)

@@ -9,42 +9,82 @@ from regress.core import cells
 from regress.core.errors import RegressError
 
 
-def rank(text: str, mark: str) -> tuple[bool, Fraction | int, str]:
-    try:
-        found = cells.number(text, mark)
-    except RegressError:  # an identifier such as 12e9876
-        found = None
-    if not found:
-        return True, 0, text
-    numerator, denominator = found.value
-    return False, numerator if denominator == 1 else Fraction(numerator, denominator), text
-
-
-def _survey(texts: Sequence[str]) -> tuple[bool, bool]:
-    """Whether all are whole numbers written one way, and whether none can be a number: the usual and quick cases."""
-    joined = "\0" + "\0".join(texts)
-    if joined.isascii() and joined.replace("\0", "").isdigit() and not re.search("\0(0[0-9]|[0-9]{99})", joined):
-        return True, False
-    return False, "$" not in joined and not re.search("\0[^A-Za-z\0]", joined)
-
-
 def order(texts: Sequence[str], mark: str) -> list[int]:
-    """The places of the texts, in order."""
-    are_whole, are_words = _survey(texts)
-    ranks: Sequence[object] = (
-        texts if are_words else [int(text or 0) if are_whole else rank(text, mark) for text in texts]
-    )
-    return sorted(range(len(texts)), key=ranks.__getitem__)  # type: ignore[arg-type]
+    """Return the places of the texts, in their order. `mark` is the decimal mark.
+
+    >>> order(["b", "10", "9.5", "a"], ".")
+    [2, 1, 3, 0]
+    """
+    places = range(len(texts))
+    joined = _joined(texts)
+    if _are_plain_integers(joined):
+        integers = [int(text) if text else 0 for text in texts]
+        return sorted(places, key=integers.__getitem__)
+    if _are_words(joined):
+        return sorted(places, key=texts.__getitem__)
+    ranks = [_rank(text, mark) for text in texts]
+    return sorted(places, key=ranks.__getitem__)
 
 
 def lookalikes(texts: Sequence[str], mark: str) -> list[str]:
-    """Some that differ only in case, or in how a number is written."""
-    are_whole, are_words = _survey(texts)
-    if are_whole or (are_words and (joined := "".join(texts)) == joined.casefold()):
+    """Return the first set of texts that differ only in case, or in how a number is written.
+
+    >>> lookalikes(["b", "1.0", "B", "1"], ".")
+    ['1', '1.0']
+    """
+    joined = _joined(texts)
+    if _are_plain_integers(joined):
         return []
-    forms = [text.casefold() if are_words or (found := rank(text, mark))[0] else found[1] for text in texts]
-    if len(set(forms)) == len(forms):
+    meanings: Sequence[Fraction | int | str]
+    if not _are_words(joined):
+        meanings = [_meaning(text, mark) for text in texts]
+    elif joined == joined.casefold():
         return []
-    counts = Counter(forms)
-    repeated = min((text, i) for i, text in enumerate(texts) if counts[forms[i]] > 1)[1]
-    return sorted(text for text, form in zip(texts, forms) if form == forms[repeated])
+    else:
+        meanings = [text.casefold() for text in texts]
+    if len(set(meanings)) == len(meanings):
+        return []
+    counts = Counter(meanings)
+    first = min(text for text, meaning in zip(texts, meanings) if counts[meaning] > 1)
+    shared = meanings[texts.index(first)]
+    return sorted(text for text, meaning in zip(texts, meanings) if meaning == shared)
+
+
+def _number(text: str, mark: str) -> Fraction | int | None:
+    try:
+        number = cells.number(text, mark)
+    except RegressError:  # An identifier such as 12e9876 is too large to be a number.
+        return None
+    if not number:
+        return None
+    numerator, denominator = number.value
+    return numerator if denominator == 1 else Fraction(numerator, denominator)
+
+
+def _rank(text: str, mark: str) -> tuple[bool, Fraction | int, str]:
+    """Return a key that puts numbers first, then sorts by value, and then by the text itself."""
+    value = _number(text, mark)
+    return (True, 0, text) if value is None else (False, value, text)
+
+
+def _meaning(text: str, mark: str) -> Fraction | int | str:
+    value = _number(text, mark)
+    return text.casefold() if value is None else value
+
+
+# There may be a million texts. These find the two usual cases in a few passes over one string, without parsing each.
+
+
+def _joined(texts: Sequence[str]) -> str:
+    """Return the texts with a NUL before each."""
+    return "\0" + "\0".join(texts)
+
+
+def _are_plain_integers(joined: str) -> bool:
+    """Whether all are digits alone, with no leading zero and of a modest length."""
+    return joined.isascii() and joined.replace("\0", "").isdigit() and not re.search("\0(0[0-9]|[0-9]{99})", joined)
+
+
+def _are_words(joined: str) -> bool:
+    """Whether none can be a number: all start with a letter, and none is money such as R$5."""
+    return "$" not in joined and not re.search("\0[^A-Za-z\0]", joined)

@@ -14,17 +14,27 @@ class Vector(Protocol):
     def __abs__(self) -> Self: ...
 
     def filled(self, value: Fraction) -> Self:
-        """A vector as long as this one that holds `value` throughout."""
+        """Return a vector as long as this one that holds `value` throughout."""
 
     def call(self, function: Callable[..., float], others: Sequence[Self]) -> Self:
-        """The exact values of the doubles that `function` gives for the doubles nearest to these."""
+        """Return the exact values of the doubles that `function` gives for the doubles nearest to these."""
 
-    def least_sign(self) -> int: ...
+    def least_sign(self) -> int:
+        """Return the sign of the least number: -1, 0 or 1."""
 
-    def take(self, rows: Any) -> Self: ...
-    def column(self) -> Column: ...
-    def signs(self) -> Any: ...
-    def floats(self) -> Any: ...
+    def column(self) -> Column:
+        """Return the same numbers as Python integers."""
+
+    # What is `Any` here is a list for a Column, and an array for Limbs.
+
+    def take(self, rows: Any) -> Self:
+        """Return the numbers at these places."""
+
+    def signs(self) -> Any:
+        """Return each number's sign."""
+
+    def floats(self) -> Any:
+        """Return the nearest doubles."""
 
 
 V = TypeVar("V", bound=Vector)
