@@ -1,182 +1,288 @@
-"""For each level of one column, the sums s of the design's columns; and the Σ s·sᵀ that effects and clusters need."""
+"""For each level of one column, the sums s of the design's columns; and the Σ s·sᵀ that effects and clusters need.
+
+Giving each level an effect is the same as taking each level's means out of every column. For a level of weight w,
+that lowers the sums of products by s·sᵀ / w. With one column x, and a level whose x are 1, 2 and 6:
+
+    Σx² = 41,   s = 9,   w = 3,   and 41 - 9·9/3 = 14 = (1 - 3)² + (2 - 3)² + (6 - 3)²
+
+So the effects are eliminated, with no column for any, by subtracting Σ s·sᵀ / w from the triangle. Clustered errors
+need the same sum without the weights, where s is a cluster's scores.
+
+The sum over levels is a product of matrices. For BLAS to make it exactly, each s is cut into digits so short that no
+sum of their products outgrows a double, and the products are put together again as Python integers.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from regress.core.limbs import BITS, Ints, Limbs
-from regress.core.quotients import Floats
+from regress.core.limbs import BITS, NARROW, Limbs
+from regress.core.matmul import matmul
+from regress.core.ndarrays import AnyInts, BigInts, Floats, Ints
 from regress.sums.levels import Tables
-from regress.sums.triangle import Sums
+from regress.sums.triangle import CONSTANT, TOTAL_WEIGHT, Sums
 from regress.terms.design import Positions, Span
 
 ROUNDED_BITS = 256  # to which 1/weight is taken, where a common denominator would be too long
-_EXACT_BITS = 2000  # of that denominator, for weights; counts always have one
-_HALF = 12  # bits of half a part: BLAS then sums 2**29 products exactly
-_CELLS_AT_ONCE = 1 << 20
+_EXACT_BITS = 2000  # the longest such denominator for weights; that of counts is used however long it is
+_DIGIT_BITS = 12  # half a part, so that BLAS can sum 2**29 products of digits exactly
+_DIGIT_ROW_BITS = 20  # A matrix of digits has fewer than 2**20 rows.
+_CELLS_AT_ONCE = 1 << 20  # in a matrix of digits
+_FEWEST_LEVELS_AT_ONCE = 256
+_MOST_WAITING_PRODUCTS = 16 * _CELLS_AT_ONCE
 
 
-class _Block(NamedTuple):
-    """One term's entries, in the order of their levels."""
+class _TermEntries(NamedTuple):
+    """One term's entries in the vectors s, in the order of their levels. Those that are not listed are zero."""
 
-    levels: Any
-    places: Any  # counted within the span
+    levels: AnyInts
+    places: AnyInts  # counted within the span
     values: Limbs
     span: Span
 
 
+class _Digits(NamedTuple):
+    """The vectors s of some levels. An entry is the sum, over the rows that have its place, of `digit << shift`."""
+
+    matrix: Floats  # a column for each level
+    places: Ints  # of each row
+    shifts: BigInts  # of each row
+
+
+class _WeightClasses(NamedTuple):
+    """The levels by their weights. Those of equal weight can share the work of dividing by it."""
+
+    numerators: list[int]  # of each class's weight
+    of_level: Ints
+
+
 class LevelVectors:
-    """Levels are numbered from 0, among those that have rows."""
+    """The vector s of each level of a column. Levels are numbered from 0, among those that have rows.
+
+    There are `count` levels, which have these `weights`, and each vector has `size` places.
+    """
 
     def __init__(self, column: int, spans: Sequence[Span], tables: Tables) -> None:
-        own = tables[column,]
-        own = own.take((own.counts > 0).nonzero()[0])
-        own = own.take(np.argsort(own.labels[column].codes, kind="stable"))
-        self.column, self.count, self.size = column, len(own.counts), spans[-1].places.stop
-        self.weights, self._is_weighted = own.of((0, 0)), (0, 0) in own.sums
-        self._labels = codes, levels = own.labels[column]
-        numbers = np.full(len(levels), -1, np.int32)
-        numbers[codes] = np.arange(self.count)
-        self._blocks = [self._block(span, tables, numbers) for span in spans if span.places]
+        table = tables[(column,)]
+        table = table.take((table.counts > 0).nonzero()[0])
+        table = table.take(np.argsort(table.labels[column].codes, kind="stable"))
+        self.column = column
+        self.count = len(table.counts)
+        self.size = spans[-1].places.stop
+        self.weights = table.of(TOTAL_WEIGHT)
+        self._is_weighted = TOTAL_WEIGHT in table.sums
+        self._labels = table.labels[column]
+        level_of_code = np.full(len(self._labels.levels), -1, np.int32)
+        level_of_code[self._labels.codes] = np.arange(self.count)
+        self._terms = [self._entries_of(span, tables, level_of_code) for span in spans if span.places]
 
-    def _block(self, span: Span, tables: Tables, numbers: Any) -> _Block:
+    def _entries_of(self, span: Span, tables: Tables, level_of_code: AnyInts) -> _TermEntries:
         table = tables[tuple(sorted({self.column, *(column for column, _ in span.codings)}))]
-        levels = numbers.take(table.labels[self.column].codes)
+        levels = level_of_code.take(np.asarray(table.labels[self.column].codes))
         places = np.broadcast_to(span.places_of(table.labels) - span.places.start, len(levels))
-        places = places.clip(-1).astype(np.int16)
-        if not (is_kept := (levels >= 0) & (places >= 0)).all():
-            table, levels, places = (
-                table._replace(labels={}).take(is_kept.nonzero()[0]),
-                levels[is_kept],
-                places[is_kept],
-            )
+        places = places.clip(min=-1).astype(np.int16)  # A baseline has no place.
+        values = table.of((span.base, CONSTANT))
+        is_kept = (levels >= 0) & (places >= 0)
+        if not is_kept.all():
+            levels, places, values = levels[is_kept], places[is_kept], values.take(is_kept.nonzero()[0])
         if (levels[1:] < levels[:-1]).any():
-            entries = np.argsort(levels, kind="stable")
-            table, levels, places = table._replace(labels={}).take(entries), levels[entries], places[entries]
-        return _Block(levels, places, table.of((span.base, 0)), span)
+            order = np.argsort(levels, kind="stable")
+            levels, places, values = levels[order], places[order], values.take(order)
+        return _TermEntries(levels, places, values, span)
 
     @cached_property
     def positions(self) -> Positions:
-        """Of any table's labels among these levels."""
+        """Where any table's labels are among these levels."""
         return Positions(dict(zip(self._labels.texts(), range(self.count))))
 
     def scales(self) -> list[int]:
-        """The denominator at each place."""
+        """Return the denominator of s at each place."""
         scales = [1] * self.size
-        for block in self._blocks:
-            scales[block.span.places.start : block.span.places.stop] = [block.values.scale] * len(block.span.places)
+        for term in self._terms:
+            for place in term.span.places:
+                scales[place] = term.values.scale
         return scales
 
-    def _chunks(self) -> Iterator[slice]:
-        halves = sum(len(block.span.places) * (block.values.size.bit_length() // _HALF + 1) for block in self._blocks)
-        step = max(256, _CELLS_AT_ONCE // halves)
-        return (slice(start, min(start + step, self.count)) for start in range(0, self.count, step))
-
-    def _matrix(self, chunk: slice, order: Ints | None = None, times: Limbs | None = None) -> tuple[Floats, Any, Any]:
-        """A column for each level, and rows of small whole numbers; with each row's place, and its power of two."""
-        columns = np.arange(chunk.stop - chunk.start) if order is None else np.argsort(order)
-        pieces, places, shifts = [], list[int](), list[int]()
-        for block in self._blocks:
-            entries = slice(*np.searchsorted(block.levels, np.array([chunk.start, chunk.stop], np.int32)))
-            levels, values = block.levels[entries], block.values.take(entries)
-            values = (values * times.take(levels) if times else values).narrow()
-            cells = block.places[entries] * np.int64(len(columns)) + columns.take(levels - chunk.start)
-            for k, part in enumerate(values.parts):
-                for shift, half in (
-                    [(0, part)]
-                    if values.bound <= 1 << _HALF
-                    else [(0, part & (1 << _HALF) - 1), (_HALF, part >> _HALF)]
-                ):
-                    pieces.append((len(places), cells, half))
-                    places += block.span.places
-                    shifts += [BITS * k + shift] * len(block.span.places)
-        matrix = np.zeros((len(places), len(columns)))
-        for row, cells, half in pieces:
-            matrix[row:].ravel()[cells] = half
-        return matrix, np.array(places), np.array(shifts, object)
-
-    def outer(self, classes: Ints | None = None, multiples: Sequence[int] = (1,), times: Limbs | None = None) -> Any:
-        """The numerators of Σ s·sᵀ, each level's times its class's multiple, or times its own number."""
-        total, products = np.zeros((self.size, self.size), object), dict[int, Any]()
-        for chunk in self._chunks():
-            own = np.zeros(chunk.stop - chunk.start, np.int64) if classes is None else classes[chunk]
-            order = np.argsort(own, kind="stable")
-            right = self._matrix(chunk, order)
-            left = self._matrix(chunk, order, times) if times else right
-            found, starts = np.unique(own[order], return_index=True)
-            for kind, run in zip(found.tolist(), map(slice, starts, [*starts[1:], None])):
-                products[kind] = products.get(kind, 0) + (left[0][:, run] @ right[0][:, run].T).astype(np.int64)
-            if chunk.stop == self.count or len(products) * len(left[0]) * len(right[0]) > 16 * _CELLS_AT_ONCE:
-                whole = sum(products.pop(kind).astype(object) * multiples[kind] for kind in list(products))
-                np.add.at(total, np.ix_(left[1], right[1]), whole << (left[2][:, None] + right[2]))
-        return total
-
-    def triangle(self, numerators: Any, n: int, unit: int = 1) -> Sums:
-        return Sums(n, unit, tuple(self.scales()), numerators[np.tril_indices(self.size)].tolist())
-
     @cached_property
-    def _classes(self) -> tuple[list[int], Ints]:
-        """The numerators of the distinct weights, and which each level has."""
+    def _classes(self) -> _WeightClasses:
         weights = self.weights.column().values
-        kinds = {weight: kind for kind, weight in enumerate(dict.fromkeys(weights))}
-        return list(kinds), np.fromiter(map(kinds.__getitem__, weights), np.int64)
+        class_of = {weight: number for number, weight in enumerate(dict.fromkeys(weights))}
+        return _WeightClasses(list(class_of), np.fromiter(map(class_of.__getitem__, weights), np.int64))
+
+    # The sum of s·sᵀ
 
     def between(self) -> tuple[Sums, bool]:
-        """Σ s·sᵀ / weight, which is what the effects explain; and whether it is exact. Equal weights share the work."""
-        (kinds, classes), weights, common = self._classes, self.weights, 1
-        for weight in kinds:
-            common = math.lcm(common, Fraction(weight, weights.scale).numerator)
+        """Return Σ s·sᵀ / weight, which is what the effects explain, and whether it is exact."""
+        weights, class_of_level = self._classes
+        exact_denominator = self._common_denominator()
+        # Even the least of the reciprocals must keep its bits, if they are rounded.
+        denominator = exact_denominator or 1 << (ROUNDED_BITS + (max(weights) // self.weights.scale).bit_length())
+        reciprocals = [denominator * self.weights.scale // weight for weight in weights]
+        if exact_denominator:
+            return self.triangle(self.outer(class_of_level, reciprocals), 0, denominator), True
+        return self.triangle(self.outer(times=Limbs.table(reciprocals).take(class_of_level)), 0, denominator), False
+
+    def _common_denominator(self) -> int | None:
+        """Return the least one for every 1/weight, unless it is too long."""
+        common = 1
+        for weight in self._classes.numerators:
+            common = math.lcm(common, Fraction(weight, self.weights.scale).numerator)
             if self._is_weighted and common.bit_length() > _EXACT_BITS:
-                common = 1 << ROUNDED_BITS + (max(kinds) // weights.scale).bit_length()
-                inverses = Limbs.table([common * weights.scale // each for each in kinds]).take(classes)
-                return self.triangle(self.outer(times=inverses), 0, common), False
-        return self.triangle(self.outer(classes, [common * weights.scale // each for each in kinds]), 0, common), True
+                return None
+        return common
+
+    def outer(
+        self, classes: Ints | None = None, multiples: Sequence[int] = (1,), times: Limbs | None = None
+    ) -> BigInts:
+        """Return the numerators of Σ s·sᵀ, as a square matrix.
+
+        Each level's s·sᵀ is multiplied by the multiple of its class, and by its own number in `times`.
+        """
+        total = np.zeros((self.size, self.size), object)
+        waiting: dict[int, Ints] = {}  # each class's products of digits, which are not yet in the total
+        for chunk in self._chunks():
+            chunk_classes = np.zeros(chunk.stop - chunk.start, np.int64) if classes is None else classes[chunk]
+            order = np.argsort(chunk_classes, kind="stable")
+            right = self._digits(chunk, order)
+            left = self._digits(chunk, order, times) if times else right
+            for number, members in _runs(chunk_classes[order]):
+                products = matmul(left.matrix[:, members], right.matrix[:, members].T).astype(np.int64)
+                waiting[number] = waiting.get(number, 0) + products
+
+            # Python integers are slow, so the products stay in NumPy for as long as there is room for them.
+            is_last = chunk.stop == self.count
+            if is_last or len(waiting) * len(left.matrix) * len(right.matrix) > _MOST_WAITING_PRODUCTS:
+                multiplied = sum(waiting.pop(number).astype(object) * multiples[number] for number in list(waiting))
+                shifts = left.shifts[:, None] + right.shifts
+                np.add.at(total, np.ix_(left.places, right.places), multiplied << shifts)
+        return total
+
+    def triangle(self, numerators: BigInts, n: int, unit: int = 1) -> Sums:
+        """Return a result of `outer` as sums."""
+        return Sums(n, unit, tuple(self.scales()), numerators[np.tril_indices(self.size)].tolist())
+
+    def _chunks(self) -> Iterator[slice]:
+        """Yield as many levels at a time as make a matrix of digits of a modest size."""
+        rows = sum(len(term.span.places) * (term.values.size.bit_length() // _DIGIT_BITS + 1) for term in self._terms)
+        step = max(_FEWEST_LEVELS_AT_ONCE, _CELLS_AT_ONCE // rows)
+        for start in range(0, self.count, step):
+            yield slice(start, min(start + step, self.count))
+
+    def _digits(self, chunk: slice, order: Ints | None = None, times: Limbs | None = None) -> _Digits:
+        """Return these levels' vectors, in this order, each times its level's number.
+
+        The rows depend on the vectors' bounds alone, and so are the same for every chunk.
+        """
+        width = chunk.stop - chunk.start
+        column_of_level = np.arange(width) if order is None else np.argsort(order)
+        places: list[int] = []
+        shifts: list[int] = []
+        bands = []  # For each digit of each term, a band of rows has one for each of the term's places.
+        for term in self._terms:
+            entries = slice(*np.searchsorted(term.levels, np.array([chunk.start, chunk.stop], np.int32)))
+            levels = term.levels[entries]
+            values = term.values.take(entries)
+            if times:
+                values *= times.take(levels)
+            cells = term.places[entries] * np.int64(width) + column_of_level.take(levels - chunk.start)
+            for shift, digits in _digits_of(values):
+                bands.append((len(places), cells, digits))
+                places += term.span.places
+                shifts += [shift] * len(term.span.places)
+        matrix = np.zeros((len(places), width))
+        for first_row, cells, digits in bands:
+            matrix[first_row:].ravel()[cells] = digits
+        return _Digits(matrix, np.array(places), np.array(shifts, object))
+
+    # Each level's mean of a form, which is a combination of the places: form·s / weight
 
     def means(self, forms: Sequence[Sequence[Fraction]], grid: int) -> list[Limbs]:
-        """For each form, every level's mean of that combination of the places: over 2**grid, and out by less than 4."""
-        (kinds, classes), weights, scales = self._classes, self.weights, self.scales()
-        # A coefficient's rounding is multiplied by a half, in up to 2**20 rows, and divided by the least weight.
-        spare = -(-(_HALF + 20 + (weights.scale // min(kinds)).bit_length()) // BITS)
-        coefficients: list[Limbs] = []
-        sums: list[list[Any]] = [[] for _ in forms]
-        for chunk in self._chunks():
-            matrix, places, shifts = self._matrix(chunk)
-            coefficients = coefficients or [
-                Limbs.table(
-                    [
-                        round(form[i] * Fraction(2) ** (grid + BITS * spare + shift) / scales[i])
-                        for i, shift in zip(places, shifts)
-                    ]
-                ).carried()
-                for form in forms
-            ]
-            for found, each in zip(sums, coefficients):
-                found.append((np.array(each.parts, float) @ matrix).astype(np.int64))
-        means = []
-        for found, each in zip(sums, coefficients):
-            bound = len(places) << BITS + 1 + _HALF
-            total = (
-                Limbs(list(np.hstack(found)), self.count, bound, bound << BITS * len(each.parts)).tightened().narrow()
-            )
-            inverses = Limbs.table([(weights.scale << BITS * (len(total.parts) + 1)) // weight for weight in kinds])
-            parts = (total * inverses.take(classes)).carried().parts
-            parts = parts[len(total.parts) + 1 + spare :] or [parts[0] * 0]
-            means.append(Limbs(parts, self.count, 1 << BITS + 1, 1 << BITS * len(parts) + 1).tightened())
-        return means
+        """Return every level's mean of each form, as a whole number over 2**grid that is out by less than 4.
 
-    def exact_means(self, numerators: Sequence[int], levels: Any) -> tuple[list[int], list[int]]:
-        """The same for some levels alone, as fractions. `numerators` has each place's coefficient over its scale."""
+        The form is rounded to integers, multiplied by the digits exactly, and then by a rounded 1/weight. Each of those
+        roundings costs less than 1, and cutting the product down to the grid costs less than 2.
+        """
+        # A coefficient's rounding is multiplied by a digit, summed over the rows, and divided by the least weight.
+        reciprocal_bits = (self.weights.scale // min(self._classes.numerators)).bit_length()
+        guard_parts = math.ceil((_DIGIT_BITS + _DIGIT_ROW_BITS + reciprocal_bits) / BITS)
+        totals = self._rounded_totals(forms, grid + BITS * guard_parts)
+        return [self._over_weights(total, guard_parts) for total in totals]
+
+    def _rounded_totals(self, forms: Sequence[Sequence[Fraction]], bits: int) -> Iterator[Limbs]:
+        """Yield every level's form·s·2**bits for each form, with the coefficient of each row of digits rounded."""
+        coefficients: list[Limbs] = []
+        products: list[list[Ints]] = [[] for _ in forms]  # by form and chunk, then by part and level
+        for chunk in self._chunks():
+            digits = self._digits(chunk)
+            if not coefficients:
+                coefficients = [self._coefficients(form, digits, bits) for form in forms]
+            for by_chunk, of_rows in zip(products, coefficients):
+                by_chunk.append(matmul(np.array(of_rows.parts, float), digits.matrix).astype(np.int64))
+        for by_chunk, of_rows in zip(products, coefficients):
+            bound = (of_rows.length * NARROW) << _DIGIT_BITS
+            size = bound << (BITS * len(of_rows.parts))
+            yield Limbs(list(np.hstack(by_chunk)), self.count, bound, size).tightened().narrow()
+
+    def _coefficients(self, form: Sequence[Fraction], digits: _Digits, bits: int) -> Limbs:
+        scales = self.scales()
+        exact = [form[i] * Fraction(2) ** (bits + shift) / scales[i] for i, shift in zip(digits.places, digits.shifts)]
+        return Limbs.table([round(value) for value in exact]).carried()
+
+    def _over_weights(self, totals: Limbs, guard_parts: int) -> Limbs:
+        """Divide each level's total by its weight, and drop the guard parts."""
+        reciprocal_parts = len(totals.parts) + 1  # With one more than the totals have, their rounding does not show.
+        one = self.weights.scale << (BITS * reciprocal_parts)
+        reciprocals = Limbs.table([one // weight for weight in self._classes.numerators])
+        product = (totals * reciprocals.take(self._classes.of_level)).carried()
+        parts = product.parts[reciprocal_parts + guard_parts :]
+        if not parts:
+            return Limbs.zeros(self.count)
+        return Limbs(parts, self.count, NARROW, 1 << (BITS * len(parts) + 1)).tightened()
+
+    def exact_means(self, numerators: Sequence[int], levels: AnyInts) -> tuple[list[int], list[int]]:
+        """Return the numerators and denominators of one form's means, for these levels alone.
+
+        `numerators` has each place's coefficient, over its scale.
+        """
         totals = np.zeros(len(levels), object)
-        for block in self._blocks:
-            starts, stops = (np.searchsorted(block.levels, levels.astype(np.int32), side) for side in ("left", "right"))
-            owners = np.repeat(np.arange(len(levels)), stops - starts)
-            entries = np.arange(len(owners)) + np.repeat(stops - np.cumsum(stops - starts), stops - starts)
-            own = np.array(numerators[block.span.places.start : block.span.places.stop], object).take(
-                block.places[entries]
-            )
-            np.add.at(totals, owners, own * np.array(block.values.take(entries).column().values, object))
+        levels = levels.astype(np.int32)  # With another type, each search would copy the array that it searches.
+        for term in self._terms:
+            starts = np.searchsorted(term.levels, levels, "left")
+            stops = np.searchsorted(term.levels, levels, "right")
+            owners, entries = _ranges(starts, stops)
+            coefficients = np.array(numerators[term.span.places.start : term.span.places.stop], object)
+            values = np.array(term.values.take(entries).column().values, object)
+            np.add.at(totals, owners, coefficients.take(term.places[entries]) * values)
         return (totals * self.weights.scale).tolist(), self.weights.take(levels).column().values
+
+
+def _digits_of(values: Limbs) -> Iterator[tuple[int, Ints]]:
+    """Yield each digit of the numerators with its shift. None exceeds 2**_DIGIT_BITS in size."""
+    values = values.narrow()
+    for k, part in enumerate(values.parts):
+        if values.bound <= 1 << _DIGIT_BITS:
+            yield BITS * k, part
+        else:
+            yield BITS * k, part & ((1 << _DIGIT_BITS) - 1)
+            yield BITS * k + _DIGIT_BITS, part >> _DIGIT_BITS
+
+
+def _runs(sorted_values: Ints) -> Iterator[tuple[int, slice]]:
+    """Return each distinct value, with the slice that holds it."""
+    values, starts = np.unique(sorted_values, return_index=True)
+    return zip(values.tolist(), map(slice, starts, [*starts[1:], None]))
+
+
+def _ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Return all the numbers in these ranges, after the range that each is from.
+
+    >>> [array.tolist() for array in _ranges(np.array([7, 3]), np.array([9, 4]))]
+    [[0, 0, 1], [7, 8, 3]]
+    """
+    lengths = stops - starts
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + np.repeat(stops - np.cumsum(lengths), lengths)

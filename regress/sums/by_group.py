@@ -13,11 +13,14 @@ if TYPE_CHECKING:
     from regress.sums.groups import Groups
     from regress.sums.levels import Tables
 
-GroupSums = tuple[Sums, "Tables"]
+GroupSums = tuple[Sums, "Tables"]  # one group's triangle, and its tables by level
 
 
 class SumsByGroup:
-    """The sums of all the rows, group by group."""
+    """The sums of all the rows. Without keys they are one group, whose key is empty.
+
+    `mark` is the decimal mark, which the order of the keys depends on.
+    """
 
     def __init__(self, plan: Plan, shares: list[PartialSums], mark: str = ".") -> None:
         self._plan = plan
@@ -30,21 +33,27 @@ class SumsByGroup:
             from regress.sums import groups, levels
 
             self.tables = levels.merged(tables)
-            self.groups = groups.Groups(self.tables, plan.keys, plan.terms, mark) if plan.keys else None
-            refuse_many_groups(len(self.groups or ()))
+            if plan.keys:
+                self.groups = groups.Groups(self.tables, plan.keys, plan.terms, mark)
+                refuse_many_groups(len(self.groups))
 
     @property
     def count(self) -> int:
-        """Of the groups."""
-        return len(self.groups) if self.groups else int(not self._plan.keys)
+        """The number of groups."""
+        if not self._plan.keys:
+            return 1
+        return len(self.groups) if self.groups else 0
 
     @property
     def has_rows(self) -> bool:
-        return bool(self.groups.whole.counts.any()) if self.groups else any(sums.n for sums in self._triangles.values())
+        if self.groups:
+            return bool(self.groups.whole.counts.any())
+        return any(sums.n for sums in self._triangles.values())
 
     def items(self) -> Iterator[tuple[Key, GroupSums]]:
+        """Yield each group's key and sums, in the order of the keys."""
         if not self._plan.keys:
             yield (), (self._triangles.get(()) or Sums.empty(self._plan.terms), self.tables)
         elif self.groups:
-            for key, (sums, tables) in self.groups.items(self._plan.tables):
-                yield key, (self._triangles.get(key, sums), tables)
+            for key, (stacked, tables) in self.groups.items(self._plan.tables):
+                yield key, (self._triangles.get(key, stacked), tables)

@@ -1,4 +1,11 @@
-"""Sums of products for each combination of some columns' levels, in arrays. No indicator column is ever made."""
+"""Sums of products for each combination of some columns' levels, in arrays. No indicator column is ever made.
+
+A table by bed, for the terms 1, x and y, has an entry for each bed that has been met:
+
+    labels   counts   sums[1, 0] = Σx   sums[2, 0] = Σy
+    north    3        6                 14.5
+    south    2        9                 8.25
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,174 +13,237 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regress.core.batch import Labels
 from regress.core.index import Index
-from regress.core.limbs import Ints, Limbs
-from regress.sums.triangle import Pair, Sums, pairs, scales_for
+from regress.core.limbs import Limbs
+from regress.core.ndarrays import AnyInts, Flags, Ints
+from regress.sums.triangle import TOTAL_WEIGHT, Pair, Sums, pairs, scales_for
 
-_DENSE_WORDS = 1 << 24  # for a cell to every combination, met or not; beyond that they are looked up
-_AT_ONCE = 1 << 18
+_DENSE_WORDS = 1 << 24  # the most memory for a grid, which has a cell for every combination, met or not
+_ENTRIES_AT_ONCE = 1 << 18
+_LOOSE_CROWDING = 1000  # entries in a cell; a bound above this is worth replacing by a count
 
 
 class LevelSums(NamedTuple):
-    """An entry for each combination that has been met."""
+    """A table, with an entry for each combination of levels that has been met."""
 
-    labels: dict[int, Labels]
-    counts: Any  # of the rows that have weight
-    sums: dict[Pair, Limbs]  # without weights, the counts stand for the pair (0, 0)
+    labels: dict[int, Labels]  # by column
+    counts: AnyInts  # of the rows that have weight
+    sums: dict[Pair, Limbs]  # Without weights, the counts stand for TOTAL_WEIGHT.
 
     def of(self, pair: Pair) -> Limbs:
+        """Return each entry's sum for this pair of terms."""
         return self.sums[pair] if pair in self.sums else Limbs.measured(self.counts.astype(np.int64))
 
-    def take(self, entries: Any) -> "LevelSums":
+    def take(self, entries: AnyInts | slice) -> "LevelSums":
         labels = {column: Labels(codes[entries], levels) for column, (codes, levels) in self.labels.items()}
-        return LevelSums(labels, self.counts[entries], {pair: each.take(entries) for pair, each in self.sums.items()})
+        sums = {pair: values.take(entries) for pair, values in self.sums.items()}
+        return LevelSums(labels, self.counts[entries], sums)
 
     def triangles(self, terms: int) -> Iterator[Sums]:
-        """One for each entry."""
-        found = {pair: self.of(pair) for pair in {(0, 0), *self.sums}}
-        if len(found) == 1:  # only counts, so the entries can share their zeros
-            return (empty._replace(n=n) for empty in [Sums.empty(terms)] for n in self.counts.tolist())
-        unit, scales = scales_for({pair: each.scale for pair, each in found.items()}, terms)
-        zeros = [0] * len(self.counts)
+        """Return each entry as a triangle, with zeros for the pairs that the table lacks."""
+        counts = self.counts.tolist()
+        sums = {pair: self.of(pair) for pair in {TOTAL_WEIGHT, *self.sums}}
+        if len(sums) == 1:  # The table only counts rows, so its entries can share their zeros.
+            empty = Sums.empty(terms)
+            return (empty._replace(n=n) for n in counts)
+        unit, scales = scales_for({pair: values.scale for pair, values in sums.items()}, terms)
+        zeros = [0] * len(counts)
         totals = [
-            found[i, j].column().over(unit * scales[i] * scales[j]) if (i, j) in found else zeros
-            for i, j in pairs(terms)
+            sums[i, j].column().over(unit * scales[i] * scales[j]) if (i, j) in sums else zeros for i, j in pairs(terms)
         ]
-        return (Sums(n, unit, scales, row) for n, *row in zip(self.counts.tolist(), *totals))
+        return (Sums(n, unit, scales, triangle) for n, *triangle in zip(counts, *totals))
 
     def used(self, column: int) -> Ints:
-        """The codes of the levels that have rows."""
+        """Return the codes of this column's levels that have rows."""
         codes, levels = self.labels[column]
-        found = np.zeros(len(levels), bool)
-        found[codes if self.counts.all() else codes[self.counts > 0]] = True
-        return found.nonzero()[0]
+        is_used = np.zeros(len(levels), bool)
+        is_used[codes if self.counts.all() else codes[self.counts > 0]] = True
+        return is_used.nonzero()[0]
 
 
 Tables = dict[tuple[int, ...], LevelSums]  # by their columns
 
 
 class Tabulator:
-    """Adds rows, or entries of other tables. All must have their codes from the same growing lists of levels."""
+    """Makes a table by adding rows, or entries of other tables. All their codes must be from the same lists of levels.
+
+    Each combination of levels has a cell, which is a place in the arrays of sums. While it is small enough the cells
+    are a grid: with room for 10 years, firm 3 in year 7 has cell 37. The lists of levels grow as rows are read, and the
+    grid is then laid out again. Once it would be too large, an `Index` gives a cell to each combination that is met.
+    """
 
     def __init__(self) -> None:
-        self._room: dict[int, int] = {}  # for each column's codes; the first changes slowest
-        self._index: Index | None = None
         self._levels: dict[int, list[str]] = {}
+        self._room: dict[int, int] = {}  # for each column's codes in the grid, where the first changes slowest
+        self._index: Index | None = None
         self._clear()
 
     def _clear(self) -> None:
-        self._counts = np.zeros(0, np.int64)
-        self._met: Any = None  # where rows of no weight have been
+        self._counts: Ints = np.zeros(0, np.int64)
+        self._is_met: Flags | None = None  # The counts tell this too, until there is a row of no weight.
         self._sums: dict[Pair, Limbs] = {}
 
-    def add(self, labels: dict[int, Labels], counts: Any, sums: dict[Pair, Limbs]) -> None:
-        """`counts` is None where each entry is one row."""
-        self._levels = {column: each.levels for column, each in labels.items()}
-        if not self._index and any(len(levels) > self._room.get(column, 0) for column, levels in self._levels.items()):
-            self._widen(len(sums))
+    def add(self, labels: dict[int, Labels], counts: AnyInts | Flags | None, sums: dict[Pair, Limbs]) -> None:
+        """Add these entries to their cells. `counts` is None where each entry is one row."""
+        self._levels = {column: column_labels.levels for column, column_labels in labels.items()}
+        if not self._index and self._has_outgrown_grid():
+            self._lay_out(len(sums))
         cells = self._cells(labels)
         np.add.at(self._counts, cells, 1 if counts is None else counts.astype(np.int64, copy=False))
-        most = len(cells)
-        if counts is not None and not counts.all():
-            self._met = np.zeros(len(self._counts), bool) if self._met is None else self._met
-            self._met[cells] = True
-        elif sums:
-            most = min(most, int(self._counts.take(cells).max()))
-        if sums and most > 1000 and len(self._counts) < 4 * len(cells):
-            most = int(np.bincount(cells).max())
-        for pair, more in sums.items():
-            total = self._sums.get(pair) or Limbs(
-                [np.zeros(len(self._counts), np.int64)], len(self._counts), 0, 0, more.scale
-            )
-            self._sums[pair] = total.added_at(cells, more, most)
-
-    def _widen(self, pairs: int) -> None:
-        sizes = {column: len(levels) for column, levels in self._levels.items()}
-        room = {
-            i: self._room[i] if self._room.get(i, 0) >= size else size + size // (2 if self._room else 8)
-            for i, size in sizes.items()
-        }
-        is_dense = len(room) == 1 or math.prod(room.values()) * (1 + 2 * pairs) <= _DENSE_WORDS
-        room = {column: room[column] for column in sorted(room, key=sizes.__getitem__, reverse=True)}
-        if is_dense and [*room][:1] == [*self._room][:1] and [*room.items()][1:] == [*self._room.items()][1:]:
-            self._room = room
-            return self._lengthen(math.prod(room.values()))
-        earlier = self.result() if self._room else None
-        self._room, self._index = room, None if is_dense else Index()
-        self._clear()
-        self._lengthen(math.prod(room.values()) if is_dense else 0)
-        return self.add_table(earlier) if earlier else None
-
-    def _lengthen(self, length: int) -> None:
-        def longer(array: Any) -> Any:
-            padded = np.zeros(length, array.dtype)  # its pages cost nothing until they are used
-            padded[: len(array)] = array
-            return padded
-
-        self._counts, self._met = longer(self._counts), None if self._met is None else longer(self._met)
-        for each in self._sums.values():
-            each.parts, each.length = [*map(longer, each.parts)], length
-
-    def _cells(self, labels: dict[int, Labels]) -> Ints:
-        first, *rest = (np.asarray(labels[column].codes, np.int64) for column in self._room)
-        if self._index:
-            first = self._index.find(np.array([first, *rest]).view(np.uint64).T)
-            if self._index.size > len(self._counts):
-                self._lengthen(self._index.size * 3 // 2)
-            return first
-        for codes, room in zip(rest, list(self._room.values())[1:]):
-            first = first * room + codes
-        return first
+        all_have_rows = counts is None or bool(counts.all())
+        if not all_have_rows:
+            if self._is_met is None:
+                self._is_met = np.zeros(len(self._counts), bool)
+            self._is_met[cells] = True
+        if sums:
+            crowding = self._crowding(cells, all_have_rows)
+            for pair, values in sums.items():
+                total = self._sums.get(pair) or Limbs.zeros(len(self._counts), values.scale)
+                self._sums[pair] = total.added_at(cells, values, crowding)
 
     def add_table(self, table: LevelSums) -> None:
-        for start in range(0, len(table.counts), _AT_ONCE):
-            self.add(*table.take(slice(start, start + _AT_ONCE)))
+        for start in range(0, len(table.counts), _ENTRIES_AT_ONCE):
+            self.add(*table.take(slice(start, start + _ENTRIES_AT_ONCE)))
+
+    def _crowding(self, cells: Ints, all_have_rows: bool) -> int:
+        """Return a bound on how many of these entries share a cell. The lower it is, the rarer are carries."""
+        most = len(cells)
+        if all_have_rows:
+            most = min(most, int(self._counts.take(cells).max()))
+        is_quick_to_count = len(self._counts) < 4 * len(cells)
+        if most > _LOOSE_CROWDING and is_quick_to_count:
+            return int(np.bincount(cells).max())
+        return most
+
+    def _has_outgrown_grid(self) -> bool:
+        return any(len(levels) > self._room.get(column, 0) for column, levels in self._levels.items())
+
+    def _lay_out(self, pair_count: int) -> None:
+        """Make room for the levels that there now are, and move the sums so far to their new cells."""
+        longest_first = sorted(self._levels, key=lambda column: len(self._levels[column]), reverse=True)
+        room = {column: self._room_for(column) for column in longest_first}
+        cell_count = math.prod(room.values())
+        words_in_a_cell = 1 + 2 * pair_count  # a count, and about two parts for each sum
+        is_grid = len(room) == 1 or cell_count * words_in_a_cell <= _DENSE_WORDS
+
+        # If only the first column's room has grown, every cell keeps its place.
+        keeps_places = list(room) == list(self._room) and all(room[i] == self._room[i] for i in longest_first[1:])
+        if is_grid and keeps_places:
+            self._room = room
+            self._lengthen(cell_count)
+            return
+
+        earlier = self.result() if self._room else None
+        self._room = room
+        self._clear()
+        if is_grid:
+            self._lengthen(cell_count)
+        else:
+            self._index = Index()
+        if earlier:
+            self.add_table(earlier)
+
+    def _room_for(self, column: int) -> int:
+        """Leave an eighth to spare at first, as most columns show all their levels at once, and after that a half."""
+        level_count = len(self._levels[column])
+        if not self._room:
+            return level_count + level_count // 8
+        if level_count <= self._room[column]:
+            return self._room[column]
+        return level_count + level_count // 2
+
+    def _lengthen(self, length: int) -> None:
+        self._counts = _padded(self._counts, length)
+        if self._is_met is not None:
+            self._is_met = _padded(self._is_met, length)
+        for total in self._sums.values():
+            total.parts = [_padded(part, length) for part in total.parts]
+            total.length = length
+
+    def _cells(self, labels: dict[int, Labels]) -> Ints:
+        """Return each entry's cell."""
+        codes = [np.asarray(labels[column].codes, np.int64) for column in self._room]
+        if self._index:
+            cells = self._index.find(np.array(codes).view(np.uint64).T)
+            if self._index.size > len(self._counts):
+                self._lengthen(self._index.size * 3 // 2)
+            return cells
+        cells = codes[0]
+        for column_codes, room in zip(codes[1:], list(self._room.values())[1:]):
+            cells = cells * room + column_codes
+        return cells
 
     def result(self) -> LevelSums:
-        cells = (self._counts != 0 if self._met is None else (self._counts != 0) | self._met).nonzero()[0]
+        is_met = self._counts != 0
+        if self._is_met is not None:
+            is_met |= self._is_met
+        cells = is_met.nonzero()[0]
         counts = self._counts.take(cells)
         counts = counts.astype(np.min_scalar_type(counts.max(initial=0)))
-        sums = {pair: each.take(cells).tightened() for pair, each in self._sums.items()}
-        labels, words = {}, self._index.entries(0) if self._index else None
-        for place, (column, room) in reversed([*enumerate(self._room.items())]):
-            kind = np.min_scalar_type(len(self._levels[column]))
-            codes = (cells % room if words is None else words[cells, place]).astype(kind)
-            labels[column] = Labels(codes, self._levels[column])
-            cells //= room if words is None else 1
+        sums = {pair: total.take(cells).tightened() for pair, total in self._sums.items()}
+        labels = {}
+        for column, codes in self._codes(cells):
+            levels = self._levels[column]
+            labels[column] = Labels(codes.astype(np.min_scalar_type(len(levels))), levels)
         return LevelSums(labels, counts, sums)
+
+    def _codes(self, cells: Ints) -> Iterator[tuple[int, AnyInts]]:
+        """Yield each column, the last first, with its codes in these cells. The array of cells is used up."""
+        if self._index:
+            combinations = self._index.entries(0)
+            for place, column in reversed(list(enumerate(self._room))):
+                yield column, combinations[cells, place]
+        else:
+            for column, room in reversed(self._room.items()):
+                yield column, cells % room
+                cells //= room
+
+
+def _padded(array: NDArray[Any], length: int) -> NDArray[Any]:
+    padded = np.zeros(length, array.dtype)  # Unlike those of np.pad, its pages cost nothing until they are used.
+    padded[: len(array)] = array
+    return padded
 
 
 def merged(shares: Sequence[Tables]) -> Tables:
-    """The sum of tables whose codes mean different things. Afterwards each column has one list of levels."""
+    """Add the tables of several processes, each of which has numbered the levels in its own way.
+
+    Afterwards each column has one list of levels.
+    """
     if len(shares) == 1:
         return shares[0]
-    positions: dict[int, dict[str, int]] = {}
-    recodings: list[dict[int, Ints]] = []
-    for share in shares:
-        levels = {column: each.levels for table in share.values() for column, each in table.labels.items()}
-        recodings.append(
-            {column: _recoding(texts, positions.setdefault(column, {"": 0})) for column, texts in levels.items()}
-        )
-    common, total = {column: list(known) for column, known in positions.items()}, Tables()
+    common_codes: dict[int, dict[str, int]] = {}  # by column, then by text
+    recodings = [_recodings(share, common_codes) for share in shares]
+    common_levels = {column: list(codes) for column, codes in common_codes.items()}
+
+    total: Tables = {}
     for columns in dict.fromkeys(columns for share in shares for columns in share):
         tabulator = Tabulator()
         for share, recoding in zip(shares, recodings):
             if table := share.get(columns):
-                labels = {i: Labels(recoding[i].take(table.labels[i].codes), common[i]) for i in columns}
+                labels = {i: Labels(recoding[i].take(table.labels[i].codes), common_levels[i]) for i in columns}
                 tabulator.add_table(table._replace(labels=labels))
         total[columns] = tabulator.result()
     return total
 
 
-def _recoding(texts: list[str], known: dict[str, int]) -> Any:
-    if len(known) == 1:  # the first list is taken whole, unless it repeats itself
-        known.update(zip(texts, range(len(texts))))
-        if len(known) == len(texts):
+def _recodings(share: Tables, common_codes: dict[int, dict[str, int]]) -> dict[int, AnyInts]:
+    """Return, for each column, the common code that stands for each of this share's."""
+    levels = {column: labels.levels for table in share.values() for column, labels in table.labels.items()}
+    return {column: _recoding(texts, common_codes.setdefault(column, {"": 0})) for column, texts in levels.items()}
+
+
+def _recoding(texts: list[str], code_of: dict[str, int]) -> AnyInts:
+    """Return each text's code, giving the next codes to those that have none yet."""
+    if len(code_of) == 1:  # The first list keeps its codes, which is quick, unless a text comes twice in it.
+        code_of.update(zip(texts, range(len(texts))))
+        if len(code_of) == len(texts):
             return np.arange(len(texts), dtype=np.int32)
-        known.update(zip(list(known), range(len(known))))
-    codes = np.fromiter(map(known.get, texts, repeat(-1)), np.int32, len(texts))
+        code_of.update(zip(list(code_of), range(len(code_of))))
+    codes = np.fromiter(map(code_of.get, texts, repeat(-1)), np.int32, len(texts))
     new = (codes < 0).nonzero()[0].tolist()
-    codes[new] = [known.setdefault(texts[place], len(known)) for place in new]
+    codes[new] = [code_of.setdefault(texts[place], len(code_of)) for place in new]
     return codes
