@@ -1,5 +1,6 @@
 """Limbs, the hash table and the solvers, each against plain integers and fractions."""
 
+import decimal
 import random
 from fractions import Fraction
 
@@ -134,6 +135,19 @@ def test_the_refining_solver_finds_zeros_ties_and_dependence():
     with pytest.raises(Dependent) as found:
         Refined([*lower, [*right, sum(a * b for a, b in zip(right, wanted))]])
     assert (found.value.term, found.value.others) == (4, [1, 2, 3])
+
+
+def test_the_refining_solver_ignores_the_hosts_decimal_settings(monkeypatch):
+    matrix, right = system(random.Random(2), 4, 10**40)
+    lower = [row[: i + 1] for i, row in enumerate(matrix)]
+    expected = Refined(lower).solve(right, [1] * 4, 1)
+    with decimal.localcontext() as threads_context:
+        for context in (threads_context, decimal.DefaultContext):
+            monkeypatch.setitem(context.traps, decimal.Inexact, True)
+            monkeypatch.setattr(context, "rounding", decimal.ROUND_FLOOR)
+            monkeypatch.setattr(context, "Emax", 1)
+        assert Refined(lower).solve(right, [1] * 4, 1) == expected
+        assert is_near_a_tie(Fraction(3500)) and not is_near_a_tie(Fraction(1000, 3))
 
 
 def test_ties():

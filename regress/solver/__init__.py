@@ -1,6 +1,7 @@
-"""Gaussian elimination on the sums: `exact` where that is quick and else `refined`, both behind `solution`.
+"""Gaussian elimination on the sums.
 
-`stacked` solves many small systems at once.
+`solution` is the way in. It eliminates by `exact` where that is quick, and otherwise by `refined`, which works with the
+`factors` of the matrix at a precision that it chooses.
 """
 
 from fractions import Fraction
@@ -14,19 +15,22 @@ class System(Protocol):
     is_well_conditioned: bool  # known to be far too well conditioned to hide a dependence
 
     def solve(self, right: list[int], units: list[int], divisor: int, bits: int = 0) -> list[Fraction]:
-        """Each `z[j] * units[j] / divisor`, where M z = right: exact, or rounding as that does and good to `bits`."""
+        """Return each `z[j] * units[j] / divisor`, where M z = right.
+
+        Each is exact, or else is good to `bits` and rounds as the exact value does.
+        """
 
     def estimate(self, right: list[int]) -> list[Fraction]:
-        """z, as well as the elimination itself gives it."""
+        """Return z, as well as the elimination itself gives it."""
 
     def quadratic(self, vector: list[int]) -> Fraction:
-        """vector · M⁻¹ · vector"""
+        """Return vector · M⁻¹ · vector."""
 
     def increments(self, vector: list[int]) -> list[Fraction]:
-        """What each further row and column of M adds to that."""
+        """Return what each further row and column of M adds to the quadratic."""
 
     def equals(self, vector: list[int], value: int) -> bool:
-        """Whether the quadratic is exactly this."""
+        """Whether the quadratic is exactly this value."""
 
 
 class Dependent(Exception):
@@ -36,3 +40,8 @@ class Dependent(Exception):
         self.term = term
         self.others = others
         self.nearly = nearly
+
+
+def leading_zeros(vector: list[int]) -> int:
+    first = next(filter(None, vector), None)
+    return len(vector) if first is None else vector.index(first)

@@ -1,64 +1,96 @@
-"""Fraction-free Gaussian elimination (Bareiss, 1968). Every number is a determinant, so each division is exact."""
+"""Fraction-free Gaussian elimination (Bareiss, 1968).
+
+A step multiplies a row by the pivot, where plain elimination would divide by it, and then divides by the pivot before.
+Every number is then a determinant of part of the matrix, so each division is exact and no number grows longer than the
+whole determinant. The pivots are the leading minors:
+
+    2 1 1        2                      2
+    1 3 2   ->   1  5              ->   1  5
+    1 2 4        1  3  7                1  3  13 = (5·7 - 3·3) / 2
+"""
 
 from fractions import Fraction
+from itertools import pairwise
 from operator import mul
 
 from regress.core.errors import Damaged
-from regress.solver import Dependent
+from regress.solver import Dependent, leading_zeros
+
+# The measured cost of one step on one entry: a fixed part, and one for each pair of Python's 30-bit words.
+_SECONDS_A_STEP = 2e-7
+_SECONDS_A_PAIR_OF_WORDS = 3e-10
+_WORD_BITS = 30
 
 
 class Exact:
-    is_exact, is_well_conditioned = True, False
+    """A `System`, from the lower triangle of its matrix, row by row.
+
+    >>> Exact([[2], [1, 3], [1, 2, 4]]).estimate([1, 0, 0])
+    [Fraction(8, 13), Fraction(-2, 13), Fraction(-1, 13)]
+    """
+
+    is_exact = True
+    is_well_conditioned = False
 
     def __init__(self, lower: list[list[int]]) -> None:
-        """`lower` is the matrix's lower triangle, row by row."""
-        self._rows: list[list[int]] = []
-        self._pivots = [1]
+        self._rows: list[list[int]] = []  # eliminated, without their pivots
+        self._pivots = [1]  # Row k's is at k + 1, and the last is the determinant so far.
         for k, row in enumerate(lower):
-            left, pivot = self._eliminate(row[:k], row[k])
+            eliminated, pivot = self._eliminate(row[:k], row[k])
             if pivot < 0:
                 raise Damaged
             if pivot == 0:
-                raise Dependent(k, [j for j, share in enumerate(self._substitute(left)) if share])
-            self._rows.append(left)
+                shares = self._substitute(eliminated)
+                raise Dependent(k, [j for j, share in enumerate(shares) if share])
+            self._rows.append(eliminated)
             self._pivots.append(pivot)
 
     def _eliminate(self, vector: list[int], corner: int) -> tuple[list[int], int]:
-        """Border the matrix so far with a row and a corner, and eliminate. The corner becomes the determinant."""
-        zeros = next((i for i, value in enumerate(vector) if value), len(vector))  # each only scales what follows
-        pivots, left = self._pivots[zeros:], list[int]()
-        corner *= pivots[0]
-        for value, row in zip(vector[zeros:], self._rows[zeros:]):
-            value *= pivots[0]
-            for before, pivot, ours, theirs in zip(pivots, pivots[1:], left, row[zeros:]):
-                value = (pivot * value - ours * theirs) // before
-            corner = (pivots[len(left) + 1] * corner - value * value) // pivots[len(left)]
-            left.append(value)
-        return [0] * zeros + left, corner
+        """Border the matrix so far with a row and a corner, and return them eliminated.
 
-    def _substitute(self, left: list[int]) -> list[int]:
-        """The solution times the determinant, which by Cramer's rule is whole."""
-        solution: list[int] = []
-        for k in reversed(range(len(left))):
-            known = sum(map(mul, solution, [row[k] for row in self._rows[:k:-1]]))
-            solution.append((left[k] * self._pivots[-1] - known) // self._pivots[k + 1])
-        return solution[::-1]
+        The corner becomes the determinant of the bordered matrix.
+        """
+        # The steps for leading zeros only scale what follows, and together they multiply it by the last one's pivot.
+        zeros = leading_zeros(vector)
+        pivots = self._pivots[zeros:]
+        corner *= pivots[0]
+        eliminated: list[int] = []
+        for k, (value, row) in enumerate(zip(vector[zeros:], self._rows[zeros:])):
+            value *= pivots[0]
+            for previous, pivot, in_border, in_row in zip(pivots, pivots[1:], eliminated, row[zeros:]):
+                value = (pivot * value - in_border * in_row) // previous
+            corner = (pivots[k + 1] * corner - value * value) // pivots[k]
+            eliminated.append(value)
+        return [0] * zeros + eliminated, corner
+
+    def _substitute(self, eliminated: list[int]) -> list[int]:
+        """Return the solution times the determinant, which by Cramer's rule is whole."""
+        determinant = self._pivots[-1]
+        backwards: list[int] = []
+        for k in reversed(range(len(eliminated))):
+            below_pivot = [row[k] for row in reversed(self._rows[k + 1 :])]
+            known = sum(map(mul, backwards, below_pivot))
+            backwards.append((eliminated[k] * determinant - known) // self._pivots[k + 1])
+        return backwards[::-1]
 
     def solve(self, right: list[int], units: list[int], divisor: int, bits: int = 0) -> list[Fraction]:
-        solution, below = self._substitute(self._eliminate(right, 0)[0]), self._pivots[-1] * divisor
-        return [Fraction(value * unit, below) for value, unit in zip(solution, units)]
-
-    def quadratic(self, vector: list[int]) -> Fraction:
-        return Fraction(-self._eliminate(vector, 0)[1], self._pivots[-1])
+        eliminated, _ = self._eliminate(right, 0)
+        denominator = self._pivots[-1] * divisor
+        return [Fraction(value * unit, denominator) for value, unit in zip(self._substitute(eliminated), units)]
 
     def estimate(self, right: list[int]) -> list[Fraction]:
         return self.solve(right, [1] * len(right), 1)
 
+    def quadratic(self, vector: list[int]) -> Fraction:
+        # With a corner of zero, the bordered determinant is -det M times the quadratic.
+        _, bordered = self._eliminate(vector, 0)
+        return Fraction(-bordered, self._pivots[-1])
+
     def increments(self, vector: list[int]) -> list[Fraction]:
-        left = self._eliminate(vector, 0)[0]
+        eliminated, _ = self._eliminate(vector, 0)
         return [
-            Fraction(value * value, before * pivot)
-            for value, before, pivot in zip(left, self._pivots, self._pivots[1:])
+            Fraction(value * value, previous * pivot)
+            for value, (previous, pivot) in zip(eliminated, pairwise(self._pivots))
         ]
 
     def equals(self, vector: list[int], value: int) -> bool:
@@ -66,6 +98,7 @@ class Exact:
 
 
 def seconds(lower: list[list[int]]) -> float:
-    """About how long elimination takes. Hadamard's bound gives the determinant's length, and division is quadratic."""
-    words = sum(row[-1].bit_length() for row in lower) / 30
-    return len(lower) ** 3 / 6 * (2e-7 + 3e-10 * words**2)
+    """Estimate the time to eliminate. The diagonal's product bounds the determinant, and division is quadratic."""
+    words = sum(row[-1].bit_length() for row in lower) / _WORD_BITS
+    steps = len(lower) ** 3 / 6
+    return steps * (_SECONDS_A_STEP + _SECONDS_A_PAIR_OF_WORDS * words**2)

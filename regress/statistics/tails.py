@@ -1,91 +1,151 @@
 """Tails and quantiles of F and t, which is the root of F with one degree of freedom above. `df=None` is infinity.
 
-They are continued fractions in doubles, good to 10 digits. The tests hold them to mpmath, which takes 30 times as long.
+The tail of F is an incomplete beta function, or with infinite `df` an incomplete gamma function. Both are continued
+fractions in doubles here, good to 10 digits. The tests hold them to mpmath, which takes 30 times as long.
 """
 
 import functools
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from typing import NamedTuple
 
 from regress.statistics import log
 
+_TINY = 1e-300  # Below this a double may be short of digits, or zero.
+_HUGE_F = 1e99  # Its tail is 0 already, and it is far from overflowing.
+_STIRLING_SERIES_FROM = 30
+_FRACTION_TOLERANCE = 2e-15
+_SERIES_TOLERANCE = 1e-17
+_QUANTILE_TOLERANCE = 1e-11
+
+
+class _Sides(NamedTuple):
+    """The chances to either side of a value. The smaller is computed, and so is good to its own last digits."""
+
+    less: float
+    more: float
+    slope: float  # of `less`, against the value's logarithm
+
 
 def f_tail(f: Fraction | float, above: int, df: int | None) -> float:
-    return _sides(f, above, df)[1]
+    """Return the chance that F exceeds f, with `above` degrees of freedom in its numerator and `df` below.
 
-
-def _sides(f: Fraction | float, above: int, df: int | None) -> tuple[float, float, float]:
-    """The chances of less and of more, the smaller to its own last digits; and the slope of either against log f."""
-    if not f:
-        return 0.0, 1.0, 0.0
-    if df is None:
-        return _gamma_sides(above / 2, float(min(f, 1e99)) * above / 2)
-    numerator, denominator = f.as_integer_ratio()
-    ours, theirs = above * numerator, df * denominator
-    a, b, x, y = df / 2, above / 2, theirs / (ours + theirs), ours / (ours + theirs)
-    log_x = math.log1p(-y) if y < 0.5 else log(Fraction(theirs, ours + theirs)) if x < 1e-300 else math.log(x)
-    log_y = math.log1p(-x) if x < 0.5 else math.log(max(y, 1e-300))
-    small, large = sorted((a, b))
-    log_ratio = (
-        (large - 0.5) * math.log1p(small / large)
-        + small * math.log(a + b)
-        - small
-        + _stirling(a + b)
-        - _stirling(large)
-    )
-    slope = math.exp(a * log_x + b * log_y + log_ratio - math.lgamma(small))
-    if a * y >= b * x:
-        return 1 - (more := slope / _beta_fraction(a, b, x, y)), more, slope
-    return (less := slope / _beta_fraction(b, a, y, x)), 1 - less, slope
-
-
-def _stirling(z: float) -> float:
-    """What Stirling's formula leaves of log Γ(z). Differences of log Γ itself would lose digits for many rows."""
-    if z < 30:
-        return math.lgamma(z) - (z - 0.5) * math.log(z) + z - math.log(2 * math.pi) / 2
-    return (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * z * z)) / (z * z)) / (z * z)) / z
-
-
-def _continued(first: float, step: Callable[[int], tuple[float, float]]) -> float:
-    """first + a₁/(b₁ + a₂/(b₂ + ...)), by Lentz's method."""
-    value, upper, lower, change, m = first, first, 0.0, 0.0, 0
-    while abs(change - 1) > 2e-15:
-        above, below = step(m := m + 1)
-        upper, lower = below + above / upper, 1 / (below + above * lower)
-        value *= (change := upper * lower)
-    return value
-
-
-def _beta_fraction(a: float, b: float, x: float, y: float) -> float:
-    """The form of DiDonato and Morris (1992), which never takes x from 1."""
-
-    def step(m: int) -> tuple[float, float]:
-        odd = a + 2 * m - 1
-        above = (a + m - 1) * (a + b + m - 1) * m * (b - m) * x * x / odd**2
-        return above, m + m * (b - m) * x / odd + (a + m) * (a * y - b * x + 1 + m * (1 + y)) / (odd + 2)
-
-    return _continued(a * (a * y - b * x + 1) / (a + 1), step)
-
-
-def _gamma_sides(a: float, x: float) -> tuple[float, float, float]:
-    excess = (x - a) / a
-    log_ratio = math.log1p(excess) if excess > -0.5 else math.log(max(x / a, 1e-300))
-    slope = math.exp(a * (log_ratio - excess) - _stirling(a)) * math.sqrt(a / (2 * math.pi))
-    if x > a + 1:
-        return 1 - (more := slope / _continued(x - a + 1, lambda m: (m * (a - m), x - a + 1 + 2 * m))), more, slope
-    total, term, m = 0.0, 1 / a, 0
-    while term > total * 1e-17:
-        total, term = total + term, term * x / (a + (m := m + 1))
-    return slope * total, 1 - slope * total, slope
+    >>> round(f_tail(4, 2, 2), 10)
+    0.2
+    """
+    return _f_sides(f, above, df).more
 
 
 @functools.cache
 def t_quantile(level: Fraction, df: int | None) -> Fraction:
-    """How many standard errors to each side hold this share of the distribution."""
-    t, step = 2.0, 1.0
-    while abs(step) > 1e-11:  # Newton's method on the smaller side's log against log t, which is concave
-        less, more, slope = _sides(Fraction(t) ** 2, 1, df)
-        step = (math.log(level / less) * less if level < 0.5 else math.log(more / (1 - level)) * more) / (2 * slope)
-        t *= math.exp(max(-2, min(step, 0.5)))
+    """Return how many standard errors to each side hold this share of the distribution.
+
+    >>> round(float(t_quantile(Fraction(95, 100), None)), 6)
+    1.959964
+    """
+    # This is Newton's method on the logarithm of the smaller side against log t, which is concave.
+    t = 2.0
+    step = math.inf
+    while abs(step) > _QUANTILE_TOLERANCE:
+        less, more, slope = _f_sides(Fraction(t) ** 2, 1, df)
+        miss = math.log(level / less) * less if level < 0.5 else math.log(more / (1 - level)) * more
+        step = miss / (2 * slope)  # The slope is against log t², which is 2 log t.
+        t *= math.exp(max(-2, min(step, 0.5)))  # A long step could reach a side that is 0 in doubles.
     return Fraction(t)
+
+
+def _f_sides(f: Fraction | float, above: int, df: int | None) -> _Sides:
+    if not f:
+        return _Sides(0.0, 1.0, 0.0)
+    if df is None:
+        return _gamma_sides(above / 2, float(min(f, _HUGE_F)) * above / 2)
+
+    # The chance of more is I(x; a, b), where x is the residual's share of the two sums of squares and y is 1 - x.
+    numerator, denominator = f.as_integer_ratio()
+    explained = above * numerator
+    residual = df * denominator
+    total = explained + residual
+    a, b = df / 2, above / 2
+    x, y = residual / total, explained / total
+    if y < 0.5:
+        log_x = math.log1p(-y)
+    elif x < _TINY:
+        log_x = log(Fraction(residual, total))
+    else:
+        log_x = math.log(x)
+    log_y = math.log1p(-x) if x < 0.5 else math.log(max(y, _TINY))
+
+    small, large = sorted((a, b))
+    slope = math.exp(a * log_x + b * log_y + _log_gamma_ratio(small, large) - math.lgamma(small))  # xᵃ·yᵇ / B(a, b)
+    if a * y >= b * x:
+        more = slope / _beta_fraction(a, b, x, y)
+        return _Sides(1 - more, more, slope)
+    less = slope / _beta_fraction(b, a, y, x)
+    return _Sides(less, 1 - less, slope)
+
+
+def _gamma_sides(a: float, x: float) -> _Sides:
+    """Return the sides of x in the gamma distribution of shape a."""
+    excess = (x - a) / a
+    log_ratio = math.log1p(excess) if excess > -0.5 else math.log(max(x / a, _TINY))
+    slope = math.exp(a * (log_ratio - excess) - _stirling(a)) * math.sqrt(a / (2 * math.pi))  # xᵃ·e⁻ˣ / Γ(a)
+    if x > a + 1:
+        more = slope / _continued_fraction(x - a + 1, lambda m: (m * (a - m), x - a + 1 + 2 * m))
+        return _Sides(1 - more, more, slope)
+    less = slope * _gamma_series(a, x)
+    return _Sides(less, 1 - less, slope)
+
+
+def _log_gamma_ratio(small: float, large: float) -> float:
+    """Return log(Γ(small + large) / Γ(large)). A difference of log Γ itself would lose digits for many rows."""
+    total = small + large
+    leading = (large - 0.5) * math.log1p(small / large) + small * math.log(total) - small
+    return leading + _stirling(total) - _stirling(large)
+
+
+def _stirling(z: float) -> float:
+    """Return what Stirling's formula leaves of log Γ(z)."""
+    if z < _STIRLING_SERIES_FROM:
+        return math.lgamma(z) - (z - 0.5) * math.log(z) + z - math.log(2 * math.pi) / 2
+    return (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * z * z)) / (z * z)) / (z * z)) / z
+
+
+def _gamma_series(a: float, x: float) -> float:
+    """Return 1/a + x/(a(a + 1)) + x²/(a(a + 1)(a + 2)) + ..."""
+    total = 0.0
+    term = 1 / a
+    m = 0
+    while term > total * _SERIES_TOLERANCE:
+        m += 1
+        total += term
+        term = term * x / (a + m)
+    return total
+
+
+def _beta_fraction(a: float, b: float, x: float, y: float) -> float:
+    """Return xᵃ·yᵇ / (B(a, b)·I(x; a, b)), in the form of DiDonato and Morris (1992), which never takes x from 1."""
+
+    def terms(m: int) -> tuple[float, float]:
+        odd = a + 2 * m - 1
+        numerator = (a + m - 1) * (a + b + m - 1) * m * (b - m) * x * x / odd**2
+        denominator = m + m * (b - m) * x / odd + (a + m) * (a * y - b * x + 1 + m * (1 + y)) / (odd + 2)
+        return numerator, denominator
+
+    return _continued_fraction(a * (a * y - b * x + 1) / (a + 1), terms)
+
+
+def _continued_fraction(first: float, terms: Callable[[int], tuple[float, float]]) -> float:
+    """Return first + a₁/(b₁ + a₂/(b₂ + ...)), where `terms(m)` gives aₘ and bₘ, by Lentz's method."""
+    value = first
+    c, d = first, 0.0  # the ratio of a convergent's numerator to the last one's, and the inverse for denominators
+    change = 0.0
+    m = 0
+    while abs(change - 1) > _FRACTION_TOLERANCE:
+        m += 1
+        a, b = terms(m)
+        c = b + a / c
+        d = 1 / (b + a * d)
+        change = c * d
+        value *= change
+    return value
