@@ -46,9 +46,11 @@ class EmptyProduct(Exception):
 
 def terms_of(tree):
     """Whether there is an intercept, and each term as a list of its variables."""
-    variables, intercept = [], [True]
+    variables = []
+    intercept = [True]  # The last 0 or 1 in the formula decides.
 
     def expand(node, is_added):
+        """Return the terms of a subtree, and note each variable and each 0 or 1 as it is met."""
         if node in (0, 1):
             intercept.append((node == 1) == is_added)
             return []
@@ -74,7 +76,8 @@ def terms_of(tree):
 def columns_of(tree):
     """Each column as (variable, level) pairs, with None for a number's level. The intercept, (), is first."""
     intercept, terms = terms_of(tree)
-    columns, needs_constant = [()] * intercept, not intercept
+    columns = [()] if intercept else []
+    needs_constant = not intercept
     for count, term in enumerate(terms):
         choices = []
         for variable in term:
@@ -83,7 +86,8 @@ def columns_of(tree):
                 continue
             rest = set(term) - {variable}
             loses_baseline = not needs_constant and (not rest or any(rest <= set(t) for t in terms[:count]))
-            choices.append([(variable, level) for level in LEVELS[variable][loses_baseline:]])
+            levels = LEVELS[variable][1:] if loses_baseline else LEVELS[variable]
+            choices.append([(variable, level) for level in levels])
             needs_constant = False
         columns += [chosen[::-1] for chosen in itertools.product(*choices[::-1])]
     return columns
@@ -97,6 +101,7 @@ def value_of(column, row):
 
 
 def check_against_r(count=3000):
+    """Print how many random formulas have other columns here than in R's model.matrix."""
     rows = "; ".join(f"d${name} <- rep_len(strsplit('{levels}', '')[[1]], 6)" for name, levels in LEVELS.items())
     script, expected = [f"d <- data.frame(y=1:6, x=1:6, z=1:6); {rows}"], []
     for seed in range(count):

@@ -20,12 +20,14 @@ def random_rows(rng):
 
 
 def name_of(column):
+    """Return what the product calls one of the reference's columns, such as `x*z*a=q`."""
     names = [variable.removeprefix("I(")[:-1] if variable[0] == "I" else variable for variable, _ in column]
     return "*".join(name + (f"={level}" if level else "") for name, (_, level) in zip(names, column)) or "intercept"
 
 
 @seeds(150)
 def test_random_formulas_are_coded_as_r_codes_them(seed, regress, reading):
+    """The names and values of the coefficients match, or else the formula is refused for the right reason."""
     rng = random.Random(seed)
     tree, rows = coding.random_tree(rng), random_rows(rng)
     data = "a,b,c,x,z,y\n" + "".join(",".join(map(str, row.values())) + "\n" for row in rows)

@@ -54,12 +54,14 @@ TOKENS = [
 
 
 def is_orderly(result):
+    """Whether a run gave a result or one line of error, and nothing else."""
     if result.status:
         result.refuses(status=result.status)
     return result.status in (0, 1, 2) and all(line.startswith("regress: ") for line in result.err.splitlines())
 
 
 def mutated(rng, text, pieces):
+    """Return the text with a few pieces put in, and a few characters taken out."""
     for _ in range(rng.randint(1, 6)):
         at = rng.randint(0, len(text))
         text = text[:at] + rng.choice([*pieces, ""]) + text[at + rng.choice([0, 0, 1, 5]) :]
@@ -90,11 +92,13 @@ def test_terms(seed, regress):
         term = mutated(rng, rng.choice(["", "log(x)*(y-2)^2", "x^2"]), TOKENS)
         option = rng.choice(["-x", "-x", "-w", "-g", "--at"])
         data = "x,y\n1,2\n-2,0\n3,1e300\n0.5,7\n"
-        assert is_orderly(regress(data, "-y", "y", *["-x", "x"] * (option != "-x"), option, term)), term
+        predictors = [] if option == "-x" else ["-x", "x"]
+        assert is_orderly(regress(data, "-y", "y", *predictors, option, term)), term
 
 
 @seeds(30)
 def test_sums(seed, regress):
+    """Damage stored sums in their text, or by putting a strange value in one field."""
     rng = random.Random(seed)
     lines = (ROOT / "testdata" / f"v{1 + seed % 2}.sums").read_text()
     strange = [None, True, -1, 0, 2, 10**30, 1.5, "", "0", "-7", "9" * 50, "\ud800", [], [[]], {}, ["c1", "c1"]]

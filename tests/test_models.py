@@ -102,6 +102,7 @@ def test_groups(regress):
 
 @seeds(30)
 def test_many_groups_at_once_give_what_each_does_alone(seed, regress, reading):
+    """The accelerators fit groups in stacks, and the definition fits them one by one."""
     rng = random.Random(seed)
     cell = rng.choice(
         [

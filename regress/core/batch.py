@@ -1,7 +1,7 @@
 """Rows on their way from a source of data to whatever uses them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from regress.core.audit import Audit, Key
 from regress.core.column import Column
@@ -12,13 +12,21 @@ from regress.core.vector import V
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-Indexes = Any  # whole numbers: in a list beside Columns, and in a NumPy array beside Limbs
+
+# A batch holds Columns and lists, or else Limbs and NumPy arrays, and which it is is known only as the rows are read.
+# These types are one or the other in step with it, which a type checker cannot follow.
+AnyVector: TypeAlias = Any  # a Column, or Limbs
+Indexes: TypeAlias = Any  # whole numbers, such as lines, codes or places of rows
+DigitCounts: TypeAlias = Any  # by input and then by row: how many digits each number with decimals has
+
+Kept: TypeAlias = Any  # what a task returns when it is finished, which only the caller that made the task knows
 
 ROWS_FOR_LIMBS = 150  # fewer are worked on sooner as Python integers
 
 
 def as_list(indexes: Indexes) -> Sequence[int]:
-    return indexes.tolist() if hasattr(indexes, "dtype") else indexes  # type: ignore[no-any-return]
+    values: Sequence[int] = indexes.tolist() if hasattr(indexes, "dtype") else indexes
+    return values
 
 
 class Input(NamedTuple):
@@ -41,36 +49,41 @@ class Labels(NamedTuple):
 
 
 class Batch(NamedTuple, Generic[V]):
-    """Complete rows."""
+    """Complete rows, by column."""
 
-    lines: Indexes
+    lines: Indexes  # where each row is in its block
     vectors: dict[Input, V]
-    labels: dict[int, Labels]
-    digits: Any = None  # of each number that has decimals, by input and row; only a reader's own batches have them
+    labels: dict[int, Labels]  # by column
+    digits: DigitCounts = None  # only a reader's own batches have them
 
     @property
     def in_numpy(self) -> bool:
         return hasattr(self.lines, "dtype")
 
     def take(self, rows: Indexes) -> "Batch[V]":
+        """Return a batch of the rows at these places."""
+
         def taken(values: Indexes) -> Indexes:
             return values[rows] if self.in_numpy else [values[row] for row in rows]
 
-        vectors = {each: vector.take(rows) for each, vector in self.vectors.items()}
+        vectors = {source: vector.take(rows) for source, vector in self.vectors.items()}
         labels = {column: Labels(taken(codes), levels) for column, (codes, levels) in self.labels.items()}
         return Batch(taken(self.lines), vectors, labels)
 
     def in_python(self) -> "Batch[Column]":
-        vectors = {each: vector.column() for each, vector in self.vectors.items()}
+        """Return the same rows in Columns and lists."""
+        vectors = {source: vector.column() for source, vector in self.vectors.items()}
         labels = {column: Labels(as_list(codes), levels) for column, (codes, levels) in self.labels.items()}
         return Batch(as_list(self.lines), vectors, labels)
 
     def keys(self, columns: Sequence[int]) -> list[Key]:
-        """Each row's text in these columns."""
-        return list(zip(*(self.labels[column].texts() for column in columns))) if columns else [()] * len(self.lines)
+        """Return each row's text in these columns."""
+        if not columns:
+            return [()] * len(self.lines)
+        return list(zip(*(self.labels[column].texts() for column in columns)))
 
-    def by_group(self, columns: Sequence[int]) -> Iterator[tuple[Key, Indexes, "Batch[Any]"]]:
-        """Each key, with the places of its rows and a batch of them."""
+    def by_group(self, columns: Sequence[int]) -> Iterator[tuple[Key, Indexes, "Batch[AnyVector]"]]:
+        """Yield each key, with the places of its rows and a batch of them."""
         if not columns:
             yield (), slice(None), self
             return
@@ -78,14 +91,15 @@ class Batch(NamedTuple, Generic[V]):
         for row, key in enumerate(self.keys(columns)):
             members.setdefault(key, []).append(row)
         batch = self if repays(len(self.lines), ROWS_FOR_LIMBS * len(members)) else self.in_python()
-        yield from ((key, rows, batch.take(rows)) for key, rows in members.items())
+        for key, rows in members.items():
+            yield key, rows, batch.take(rows)
 
-    def apply(self, function: "Callable[[Batch[Any]], T]") -> T:
-        """The function's value on these rows, or else an error with the first line on which it fails."""
+    def apply(self, function: "Callable[[Batch[AnyVector]], T]") -> T:
+        """Return the function's value on these rows, or raise an error with the first line on which it fails."""
         try:
             return function(self)
         except RegressError:
-            if self.in_numpy:  # it may only be that some doubles are too far apart for limbs
+            if self.in_numpy:  # The cause may only be that some doubles are too far apart for Limbs.
                 return self.in_python().apply(function)
             for row, line in enumerate(self.lines):
                 try:
@@ -102,7 +116,8 @@ class Test(Protocol):
     labels: tuple[int, ...]
     texts: dict[int, set[str]]  # what each of those columns is compared with; all its other texts are alike to the test
 
-    def passing(self, batch: Batch[Any]) -> Indexes: ...
+    def passing(self, batch: Batch[AnyVector]) -> Indexes:
+        """Return the places of the rows that pass."""
 
 
 class Selection(NamedTuple):
@@ -122,7 +137,7 @@ class Selection(NamedTuple):
 class Rows(NamedTuple):
     """One block of a table. The audit is complete once the batches have run out."""
 
-    batches: Iterator[Batch[Any]]
+    batches: Iterator[Batch[AnyVector]]
     audit: Audit
     text: memoryview = memoryview(b"")
 
@@ -133,17 +148,18 @@ class Task(Generic[T]):
     cost = 0.0  # of a row without NumPy, in cells read
 
     def take(self, rows: Rows) -> T:
+        """Use one block's rows, and return the result for that block."""
         raise NotImplementedError
 
-    def finish(self) -> Any:
-        """Whatever has been kept back over all the blocks."""
+    def finish(self) -> Kept:
+        """Return whatever has been kept back over all the blocks."""
 
 
 class Pass(Protocol[T_co]):
     """One reading of the data. Iterate for each block's result; after that, the rest is complete."""
 
     audit: Audit
-    kept: list[Any]  # by each process's task
+    kept: list[Kept]  # by each process's task
 
     def __iter__(self) -> Iterator[T_co]: ...
 
@@ -161,5 +177,8 @@ class Data(Protocol):
 
     schema: Schema
 
-    def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> Pass[T]: ...
-    def dialect(self, selection: Selection) -> Dialect: ...
+    def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> Pass[T]:
+        """Return a pass that gives the selected cells of every row to tasks, of which each process makes one."""
+
+    def dialect(self, selection: Selection) -> Dialect:
+        """Return how the selected columns are written."""

@@ -5,14 +5,20 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from regress.core import limits
-from regress.core.errors import RegressError, UsageError, listed, quoted
-from regress.core.schema import ABSENT, CODES, DATES, EMPTY, LOGICAL, MIXED, NUMBERS, TEXT, Schema
+from regress.core.batch import Test
+from regress.core.errors import UsageError, quoted
+from regress.core.schema import ABSENT, EMPTY, Schema
+from regress.terms import defaults
+from regress.terms.contrasts import Contrasts
 from regress.terms.expression import power
-from regress.terms.model import Model, Term, column_of
-from regress.terms.named import column_term, piece_of, product, terms_in
+from regress.terms.model import Model
+from regress.terms.named import terms_in
+from regress.terms.term import Term, columns_of
 
 
 class Request(NamedTuple):
+    """The options that choose a model, as they were typed."""
+
     response: str | None = None
     predictors: tuple[str, ...] = ()
     poly: int = 1
@@ -27,147 +33,137 @@ class Request(NamedTuple):
     strict: bool = False
 
 
+class _Equation(NamedTuple):
+    """The part of a model that a formula gives, or else -y, -x, --no-intercept and --absorb."""
+
+    response: Term
+    predictors: list[Term]
+    intercept: bool
+    absorbed: tuple[int, ...]
+    unused: list[int]  # the columns that could not be default predictors
+    contrasts: Contrasts | None = None  # None leaves them to the model
+
+
 def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
-    """The model, and notes on the columns that it leaves out."""
-    keys, absorbed = _labels(request.keys, schema, "-g"), _labels(request.absorbed, schema, "--absorb")
-    clusters = _labels(filter(None, [request.cluster]), schema, "--cluster")
+    """Return the model, and notes on the columns that it leaves out."""
+    keys = _labels(request.keys, schema, "-g")
+    absorbed = _labels(request.absorbed, schema, "--absorb")
+    clusters = _labels([request.cluster] if request.cluster else [], schema, "--cluster")
     if len(clusters) > 1:
         raise UsageError("--cluster takes one column")
-    weights, sigma = _one(request.weights, schema, "-w"), _one(request.sigma, schema, "--sigma")
-    spread = weights or sigma
-    if spread and spread.node.op != "cell" and not (request.formula or (request.predictors and request.response)):
-        raise UsageError(f"with the expression {quoted(spread.name)} as weights or error bars, give both -x and -y")
-    taken = {*keys, *absorbed, *clusters, *_columns([spread])}
-    notes, unused, intercept = list[str](), list[int](), request.intercept
-    contrasts = None
+    weights = _one_term(request.weights, schema, "-w")
+    sigma = _one_term(request.sigma, schema, "--sigma")
+    _refuse_defaults_beside(weights or sigma, request)
+
+    taken = {*keys, *absorbed, *clusters, *columns_of([weights, sigma])}
     if request.formula:
-        from regress.terms.formula import Formula
-
-        formula = Formula(request.formula, schema, taken)
-        response, predictors, intercept, unused = (
-            formula.response,
-            formula.predictors,
-            formula.intercept,
-            formula.unused,
-        )
-        absorbed = _labels(formula.absorbed, schema, "|")
-        contrasts = formula.contrasts
+        equation = _from_formula(request.formula, schema, taken)
     else:
-        predictors = [term for text in request.predictors for term in terms_in(text, schema, as_predictors=True)]
-        response = _one(request.response, schema, "-y") or _default_response(schema, taken, _columns(predictors))
-        if not predictors:
-            predictors, unused = _default_predictors(schema, taken | _columns([response]))
-            notes = [] if predictors else _mean(schema, unused, intercept)
-    if unused and predictors:
-        notes.append(_left_out(schema, unused, request.strict))
-    if request.poly > 1 and request.formula:
-        contrasts = [
-            coding
-            for term, coding in zip(predictors, contrasts or ())
-            for _ in range(1 if term.pieces else request.poly)
-        ]
-    if absorbed and not (intercept and predictors):
+        equation = _from_options(request, schema, taken, absorbed)
+    notes = _notes(equation, request, schema)
+    if equation.absorbed and not (equation.intercept and equation.predictors):
         raise UsageError("absorbed effects hold the intercept, and need a predictor beside them")
-    _refuse_many(sum(1 if term.pieces else request.poly for term in predictors), UsageError)
-    test = None
-    if request.where:
-        from regress.terms.where import Where
+    equation = _with_powers(equation, request.poly)
 
-        test = Where(request.where, schema)
     model = Model(
         schema,
-        [_raised(term, n) for term in predictors for n in range(1 if term.pieces else request.poly, 0, -1)],
-        response,
-        intercept=intercept,
+        equation.predictors,
+        equation.response,
+        intercept=equation.intercept,
         weights=weights,
         sigma=sigma,
         keys=keys,
-        absorbed=tuple(dict.fromkeys(absorbed)),
+        absorbed=tuple(dict.fromkeys(equation.absorbed)),
         cluster=clusters[0] if clusters else None,
-        test=test,
-        vacant=tuple(column for column in unused if schema.kinds[column] in (EMPTY, ABSENT)),
-        contrasts=contrasts,
+        test=_test(request.where, schema),
+        vacant=tuple(column for column in equation.unused if schema.kinds[column] in (EMPTY, ABSENT)),
+        contrasts=equation.contrasts,
         has_formula=bool(request.formula),
     )
-    if twice := set(keys) & {*model.categories, *model.absorbed, *clusters}:
-        raise UsageError(f"{schema.name(min(twice))} is the same throughout each group, so it can have no other part")
+    if twice := set(model.keys) & {*model.categories, *model.absorbed, model.cluster}:
+        raise UsageError(f"{model.name_of(min(twice))} is the same throughout each group, so it can have no other part")
     return model, notes
-
-
-def _refuse_many(terms: int, kind: type[RegressError]) -> None:
-    if terms > limits.TERMS:
-        raise kind(f"{terms:,} terms are more than the limit of {limits.TERMS:,}; choose fewer with -x")
-
-
-def _columns(terms: Iterable[Term | None]) -> set[int]:
-    return {column_of(each) for term in terms if term for each in term.variables}
 
 
 def _labels(texts: Iterable[str], schema: Schema, option: str) -> tuple[int, ...]:
     terms = [term for text in texts for term in terms_in(text, schema)]
-    if odd := [term.name for term in terms if term.node.op != "cell"]:
-        raise UsageError(f"{option} takes columns, not an expression such as {quoted(odd[0])}")
+    for term in terms:
+        if term.node.op != "cell":
+            raise UsageError(f"{option} takes columns, not an expression such as {quoted(term.name)}")
     return tuple(term.node.inputs[0].column for term in terms)
 
 
-def _one(text: str | None, schema: Schema, option: str) -> Term | None:
+def _one_term(text: str | None, schema: Schema, option: str) -> Term | None:
     if text is None:
         return None
-    if len(terms := terms_in(text, schema)) != 1:
+    terms = terms_in(text, schema)
+    if len(terms) != 1:
         raise UsageError(f"{option} takes one term, but {quoted(text)} is {len(terms)}")
     return terms[0]
 
 
-def _kind(schema: Schema, column: int) -> str:
-    return (
-        "row labels" if column < schema.row_labels else TEXT if schema.kinds[column] == CODES else schema.kinds[column]
+def _refuse_defaults_beside(spread: Term | None, request: Request) -> None:
+    """Weights of 1/x^2 leave it in doubt whether x is still a default predictor."""
+    has_defaults = not (request.formula or (request.predictors and request.response))
+    if spread and spread.node.op != "cell" and has_defaults:
+        raise UsageError(f"with the expression {quoted(spread.name)} as weights or error bars, give both -x and -y")
+
+
+def _from_formula(text: str, schema: Schema, taken: set[int]) -> _Equation:
+    from regress.terms.formula import read_formula
+
+    formula = read_formula(text, schema, taken)
+    absorbed = _labels(formula.absorbed, schema, "|")
+    return _Equation(
+        formula.response, formula.predictors, formula.intercept, absorbed, formula.unused, formula.contrasts
     )
 
 
-def _default_response(schema: Schema, taken: set[int], predictors: set[int]) -> Term:
-    column = next((i for i in reversed(range(schema.width)) if i not in taken and schema.kinds[i] != ABSENT), None)
-    if column is None:
-        raise UsageError("no column is left for the response; give it with -y")
-    if column in predictors:
-        raise UsageError(f"-x uses {schema.describe(column)}, which would be the response; give the response with -y")
-    if (kind := _kind(schema, column)) not in (NUMBERS, MIXED, LOGICAL):
-        raise RegressError(f"{schema.describe(column)} is {kind}, so it cannot be the response; choose one with -y")
-    return column_term(column, schema)
+def _from_options(request: Request, schema: Schema, taken: set[int], absorbed: tuple[int, ...]) -> _Equation:
+    predictors = [term for text in request.predictors for term in terms_in(text, schema, as_predictors=True)]
+    response = _one_term(request.response, schema, "-y")
+    if response is None:
+        response = defaults.default_response(schema, taken, columns_of(predictors))
+    unused: list[int] = []
+    if not predictors:
+        predictors, unused = defaults.default_predictors(schema, taken | columns_of([response]))
+    return _Equation(response, predictors, request.intercept, absorbed, unused)
 
 
-def _default_predictors(schema: Schema, taken: set[int]) -> tuple[list[Term], list[int]]:
-    """And the other columns that nothing uses."""
-    free = [column for column in range(schema.width) if column not in taken]
-    unused = [column for column in free if _kind(schema, column) not in (NUMBERS, MIXED, LOGICAL)]
-    _refuse_many(len(free) - len(unused), RegressError)
-    used = sorted({*free} - {*unused})
-    return [product([piece_of(column_term(column, schema), schema)]) for column in used], unused
+def _notes(equation: _Equation, request: Request, schema: Schema) -> list[str]:
+    if equation.predictors and equation.unused:
+        return [defaults.note_on_unused(schema, equation.unused, strict=request.strict)]
+    if not equation.predictors and not request.formula:
+        return [defaults.note_on_mean(schema, equation.unused, equation.intercept)]
+    return []
 
 
-def _mean(schema: Schema, unused: list[int], intercept: bool) -> list[str]:
-    if schema.width == 1 and intercept:
-        return ["the table has one column, so this is its mean"]
-    raise RegressError(
-        "; ".join(["no column is left as a predictor", *[_left_out(schema, unused, False)] * bool(unused)])
-    )
-
-
-def _left_out(schema: Schema, columns: list[int], strict: bool) -> str:
-    which = listed([f"{schema.describe(column)} as {_kind(schema, column)}" for column in columns])
-    if strict:
-        raise RegressError(f"--strict refuses to leave out {which}; choose the predictors with -x")
-    ways = {TEXT: "{}", CODES: "factor({})", DATES: "days({})"}
-    usable = {schema.kinds[i]: schema.spelled(i) for i in reversed(columns) if i >= schema.row_labels}
-    examples = " or ".join(way.format(usable[kind]) for kind, way in ways.items() if kind in usable)
-    return f"left out {which}{examples and f'; to use such a column, list it in -x, as {examples}'}"
+def _with_powers(equation: _Equation, degree: int) -> _Equation:
+    """Replace each predictor that holds no category by its powers, from `degree` down to 1."""
+    degrees = [1 if term.pieces else degree for term in equation.predictors]
+    if sum(degrees) > limits.TERMS:
+        raise UsageError(defaults.too_many_terms(sum(degrees)))
+    predictors = [_raised(term, n) for term, top in zip(equation.predictors, degrees) for n in range(top, 0, -1)]
+    if equation.contrasts is None:
+        return equation._replace(predictors=predictors)
+    contrasts = [coding for coding, top in zip(equation.contrasts, degrees) for _ in range(top)]
+    return equation._replace(predictors=predictors, contrasts=contrasts)
 
 
 def _raised(term: Term, exponent: int) -> Term:
     if exponent == 1:
         return term
-    is_whole = term.node.op == "cell" or re.fullmatch(r"\w*\([^()]*\)", term.name)
-    name = f"{term.name}^{exponent}" if is_whole else f"({term.name})^{exponent}"
+    is_name_or_call = term.node.op == "cell" or re.fullmatch(r"\w*\([^()]*\)", term.name)
+    name = f"{term.name}^{exponent}" if is_name_or_call else f"({term.name})^{exponent}"
     try:
         return Term(name, power(term.node, exponent))
     except UsageError as error:
         raise UsageError(f"{quoted(name)}: {error.message}") from None
+
+
+def _test(texts: tuple[str, ...], schema: Schema) -> Test | None:
+    if not texts:
+        return None
+    from regress.terms.where import Where
+
+    return Where(texts, schema)

@@ -1,16 +1,18 @@
-"""A term as a tree, and its value on vectors of either kind."""
+"""An expression as a tree, and its value on vectors of either kind."""
 
 import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, cast
 
 from regress.core import limits
 from regress.core.batch import Batch, Input
 from regress.core.column import Column
 from regress.core.errors import RegressError, UsageError
-from regress.core.vector import V
+from regress.core.vector import V, Vector
+
+Variable = Input | int  # what is read of a column: its numbers or times, or for a bare column number, its text
 
 FUNCTIONS = ("log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan")
 _IN_DOUBLES: dict[str, Callable[..., float]] = {
@@ -18,19 +20,23 @@ _IN_DOUBLES: dict[str, Callable[..., float]] = {
     "pow": math.pow,
     **{name: getattr(math, name) for name in FUNCTIONS},
 }
-_EXACT: dict[str, Callable[..., Any]] = {"+": operator.add, "*": operator.mul, "neg": operator.neg, "abs": abs}
+_EXACT: dict[str, Callable[..., Vector]] = {"+": operator.add, "*": operator.mul, "neg": operator.neg, "abs": abs}
 _BITS_IN_A_CELL = 2 * limits.DIGITS * math.log2(10)
 
 
 class Node(NamedTuple):
-    """Build one with `cell`, `literal`, `power` or `apply`, which keep to the limits."""
+    """An operation on some `args`. Build one with `cell`, `literal`, `power` or `apply`, which keep to the limits.
+
+    >>> apply("log", power(cell(0), 2)).formula
+    'log((c1^2))'
+    """
 
     op: str
     args: tuple["Node", ...] = ()
     formula: str = ""  # the term in column numbers; equal formulas are equal terms
     inputs: tuple[Input, ...] = ()  # in the order in which they appear
     value: Fraction | int = 0  # of a constant, or the exponent of a whole power
-    degree: float = 1
+    degree: float = 1  # how many times longer than a cell its value may be
     depth: int = 0
 
     @property
@@ -40,10 +46,12 @@ class Node(NamedTuple):
 
 
 def cell(column: int, unit: str = "", form: str = "") -> Node:
-    """A column of numbers, or of times counted in `days` or `seconds`."""
+    """Return a column of numbers, or of times counted in `days` or `seconds`, which have the strptime format `form`."""
     name = f"c{column + 1}"
-    argument = f"{name},{in_quotes(form)}" if form else name
-    return Node(unit or "cell", (), f"{unit}({argument})" if unit else name, (Input(column, bool(unit), form),))
+    if not unit:
+        return Node("cell", (), name, (Input(column),))
+    arguments = f"{name},{in_quotes(form)}" if form else name
+    return Node(unit, (), f"{unit}({arguments})", (Input(column, is_time=True, format=form),))
 
 
 def in_quotes(text: str) -> str:
@@ -60,22 +68,36 @@ ONE = literal("1", Fraction(1))
 
 
 def power(base: Node, exponent: Node | int) -> Node:
+    """Return an exact power, `^`, if the exponent is a whole number above 0, and otherwise `pow`, in doubles."""
     if isinstance(exponent, Node):
         if exponent.inputs or exponent.value.denominator > 1 or exponent.value < 1:
             return apply("pow", base, exponent)
         exponent = int(exponent.value)
     if exponent == 1:
         return base
-    return _checked("^", (base,), f"({base.formula}^{exponent})", base.degree * min(exponent, 10**9), exponent)
+    degree = base.degree * min(exponent, 10**9)  # A larger exponent might not fit in a float.
+    return _checked("^", (base,), f"({base.formula}^{exponent})", degree, exponent)
 
 
 def apply(op: str, *args: Node) -> Node:
-    formulas, degrees = [arg.formula for arg in args], [arg.degree for arg in args]
-    if len(args) == 2:
-        formula = f"({formulas[0]}{'^' if op == 'pow' else op}{formulas[1]})"
+    """Return an operator or a function of these arguments."""
+    if op in _IN_DOUBLES:
+        degree = 1.0
+    elif op == "*":
+        degree = sum(arg.degree for arg in args)
     else:
-        formula = f"(-{formulas[0]})" if op == "neg" else f"{op}({formulas[0]})"
-    return _checked(op, args, formula, sum(degrees) if op == "*" else 1 if op in _IN_DOUBLES else max(degrees))
+        degree = max(arg.degree for arg in args)
+    return _checked(op, args, _formula(op, [arg.formula for arg in args]), degree)
+
+
+def _formula(op: str, operands: list[str]) -> str:
+    """Stored sums are matched by these, so their spelling must never change."""
+    if op == "neg":
+        return f"(-{operands[0]})"
+    if len(operands) == 1:
+        return f"{op}({operands[0]})"
+    sign = "^" if op == "pow" else op
+    return f"({sign.join(operands)})"
 
 
 def refuse_long(length: int) -> None:
@@ -84,38 +106,42 @@ def refuse_long(length: int) -> None:
 
 
 def _checked(op: str, args: tuple[Node, ...], formula: str, degree: float, exponent: int = 0) -> Node:
+    """Return a node that is within the limits. One that reads no column becomes a constant."""
     if degree >= limits.DEGREE + 1:
         raise UsageError(f"its degree is beyond the limit of {limits.DEGREE}")
     refuse_long(len(formula))
     depth = 1 + max(arg.depth for arg in args)
     if depth > limits.NESTING:
         raise UsageError(f"it is nested beyond the limit of {limits.NESTING} levels")
-    node = Node(
-        op, args, formula, tuple(dict.fromkeys(each for arg in args for each in arg.inputs)), exponent, degree, depth
-    )
-    if node.inputs:
-        return node
+    inputs = tuple(dict.fromkeys(source for arg in args for source in arg.inputs))
+    node = Node(op, args, formula, inputs, exponent, degree, depth)
+    return node if inputs else _folded(node)
+
+
+def _folded(node: Node) -> Node:
+    one_row = Batch[Column]([0], {}, {})
     try:
-        folded = Evaluator(Batch[Column]([0], {}, {})).value(node)
+        column = Evaluator(one_row).value(node)
     except (ArithmeticError, ValueError):
-        raise UsageError(f"{formula} has no value") from None
-    return literal(formula, Fraction(folded.values[0], folded.scale))._replace(depth=depth)
+        raise UsageError(f"{node.formula} has no value") from None
+    return literal(node.formula, Fraction(column.values[0], column.scale))._replace(depth=node.depth)
 
 
-class Evaluator(dict[str, V]):
+class Evaluator(Generic[V]):
     """The values of terms on one batch of rows, each worked out once."""
 
     def __init__(self, batch: Batch[V]) -> None:
-        self._inputs = batch.vectors
-        self._any: Any = next(iter(batch.vectors.values()), None) or Column([0] * len(batch.lines))
+        self._batch = batch
+        self._values: dict[str, V] = {}  # by formula
 
     def value(self, node: Node) -> V:
-        if node.formula not in self:
-            self[node.formula] = self._compute(node)
-        return self[node.formula]
+        """Return a term's value in each row. Outside a function's domain, this raises whatever `math` raises."""
+        if node.formula not in self._values:
+            self._values[node.formula] = self._compute(node)
+        return self._values[node.formula]
 
     def checked(self, node: Node, name: str) -> V:
-        """As `value`, which raises whatever `math` raises."""
+        """Return a term's value in each row, or raise an error that calls the term by this name."""
         try:
             return self.value(node)
         except OverflowError:
@@ -125,24 +151,29 @@ class Evaluator(dict[str, V]):
 
     def _compute(self, node: Node) -> V:
         if node.op == "constant":
-            constant: V = self._any.filled(Fraction(node.value))
-            return constant
+            return self._constant(Fraction(node.value))
         if not node.args:
-            vector = self._inputs[node.inputs[0]]
+            vector = self._batch.vectors[node.inputs[0]]
             return vector * vector.filled(Fraction(1, 86400)) if node.op == "days" else vector
         if node.op == "^":
             return self._power(node.args[0], int(node.value))
         first, *others = map(self.value, node.args)
         if node.op in _IN_DOUBLES:
             return first.call(_IN_DOUBLES[node.op], others)
-        exact: V = _EXACT[node.op](first, *others)
-        return exact
+        return cast(V, _EXACT[node.op](first, *others))
+
+    def _constant(self, value: Fraction) -> V:
+        if self._batch.vectors:
+            return next(iter(self._batch.vectors.values())).filled(value)
+        return cast(V, Column([value.numerator] * len(self._batch.lines), value.denominator))
 
     def _power(self, base: Node, exponent: int) -> V:
-        """One factor at a time, as long numbers are multiplied sooner by short ones than by each other."""
-        power = first = self.value(base)
+        """Multiply by one factor at a time, as long numbers are multiplied sooner by short ones than by each other."""
+        first = self.value(base)
+        raised = first
         for k in range(2, exponent + 1):
-            if (formula := f"({base.formula}^{k})") not in self:
-                self[formula] = power * first
-            power = self[formula]
-        return power
+            formula = f"({base.formula}^{k})"
+            if formula not in self._values:
+                self._values[formula] = raised * first
+            raised = self._values[formula]
+        return raised

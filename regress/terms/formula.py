@@ -2,70 +2,115 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from regress.core import limits
 from regress.core.errors import UsageError, quoted
 from regress.core.schema import LOGICAL, MIXED, NUMBERS, TEXT, Schema
+from regress.terms.contrasts import Contrasts, contrasts_of, monomial_of
 from regress.terms.expression import refuse_long
-from regress.terms.model import Factor, Term, column_of, contrasts_of, variables_of
 from regress.terms.named import column_term, piece_of, product, terms_in, variable
-from regress.terms.parse import TOKEN, parted
+from regress.terms.term import Factor, Term, columns_of
+from regress.terms.tokens import TOKEN, argument_of, nesting, outside_brackets, parted
 
 Terms = list[frozenset[int]]  # each is its variables, numbered as they first appear
 
+_POWERS = ("^", "**")
 
-class Formula:
+
+class Formula(NamedTuple):
+    response: Term
+    predictors: list[Term]  # in R's order: by how many variables they hold, and then as written
+    contrasts: Contrasts
+    intercept: bool
+    absorbed: list[str]  # the text of each term after the bar
+    unused: list[int]  # the columns that `.` cannot use
+
+
+def read_formula(text: str, schema: Schema, taken: set[int]) -> Formula:
     """`taken` is the columns that other options use, which `.` leaves out."""
+    try:
+        refuse_long(len(text))
+        return _formula(text, schema, taken)
+    except RecursionError:
+        raise UsageError(f"the formula is nested beyond the limit of {limits.NESTING} levels") from None
+    except UsageError as error:
+        raise UsageError(f"in the formula, {error.message}") from None
+
+
+def _formula(text: str, schema: Schema, taken: set[int]) -> Formula:
+    left, right, absorbed = _sides(text)
+    responses = terms_in(left, schema)
+    if len(responses) != 1:
+        raise UsageError("the response is one term")
+    [response] = responses
+    effects = [term for part in absorbed for term in terms_in(part, schema)]
+
+    parser = _Parser(right, schema, taken | columns_of([response, *effects]))
+    products = parser.products()
+    predictors = [product(pieces) for pieces in products]
+    if any(term.formula == response.formula for term in predictors):
+        raise UsageError(f"{response.name} is on both sides")
+    if not (predictors or parser.intercept):
+        raise UsageError("there is nothing to fit")
+    contrasts = contrasts_of(predictors, parser.intercept, [monomial_of(pieces) for pieces in products])
+    return Formula(response, predictors, contrasts, parser.intercept, absorbed, parser.unused)
+
+
+def _sides(text: str) -> tuple[str, str, list[str]]:
+    """Return the texts of the response, of the predictors, and of each absorbed term.
+
+    >>> _sides("y ~ a + b | firm + year")
+    ('y', 'a + b', ['firm', 'year'])
+    """
+    left, *rights = parted(text, "~")
+    sections = parted(rights[0], "|") if len(rights) == 1 else []
+    if not left or len(sections) not in (1, 2) or not all(sections):
+        raise UsageError("write RESPONSE ~ TERMS, and perhaps | ABSORBED COLUMNS")
+    absorbed = parted(sections[1], "+") if len(sections) == 2 else []
+    return left, sections[0], absorbed
+
+
+class _Parser:
+    """Reads the right side of a formula by recursive descent, with a method for each rule of this grammar.
+
+    sum         crossed, joined by + and -
+    crossed     interacted, joined by *
+    interacted  atom, joined by :
+    atom        a variable, a sum in parentheses, a dot, 0 or 1; or an atom after a sign
+    """
 
     def __init__(self, text: str, schema: Schema, taken: set[int]) -> None:
         self.intercept = True
-        self.unused: list[int] = []  # the columns that `.` cannot use
+        self.unused: list[int] = []
+        self._text = text
         self._schema = schema
+        self._taken = taken
+        self._tokens = list(re.finditer(TOKEN, text))[::-1]  # The next is last.
         self._is_subtracting = False
-        self._variables: dict[str, Term | Factor] = {}
-        try:
-            refuse_long(len(text))
-            self._read(text, taken)
-        except RecursionError:
-            raise UsageError(f"the formula is nested beyond the limit of {limits.NESTING} levels") from None
-        except UsageError as error:
-            raise UsageError(f"in the formula, {error.message}") from None
+        self._variables: dict[str, Term | Factor] = {}  # by formula, as they first appear
 
-    def _read(self, text: str, taken: set[int]) -> None:
-        left, *rights = parted(text, "~")
-        if len(rights) != 1 or len(sides := parted(rights[0], "|")) > 2 or not (left and all(sides)):
-            raise UsageError("write RESPONSE ~ TERMS, and perhaps | ABSORBED COLUMNS")
-        if len(responses := terms_in(left, self._schema)) != 1:
-            raise UsageError("the response is one term")
-        [self.response] = responses
-        self.absorbed = parted(sides[1], "+") if sides[1:] else []
-        others = [self.response, *(term for each in self.absorbed for term in terms_in(each, self._schema))]
-        self._taken = taken | {column_of(each) for term in others for each in term.variables}
-        self._text, self._tokens = sides[0], [*re.finditer(TOKEN, sides[0])][::-1]
+    def products(self) -> list[list[Term | Factor]]:
+        """Return the variables of each term, in R's order. After this, `intercept` and `unused` are known."""
         terms = self._sum(0)
         if self._tokens:
             raise self._unexpected()
-        pieces = list(self._variables.values())
-        products = [[pieces[i] for i in sorted(term)] for term in sorted(terms, key=len)]
-        self.predictors = [*map(product, products)]
-        self.contrasts = contrasts_of(self.predictors, self.intercept, [*map(variables_of, products)])
-        if any(term.formula == self.response.formula for term in self.predictors):
-            raise UsageError(f"{self.response.name} is on both sides")
-        if not (self.predictors or self.intercept):
-            raise UsageError("there is nothing to fit")
+        variables = list(self._variables.values())
+        return [[variables[i] for i in sorted(term)] for term in sorted(terms, key=len)]
 
     def _next(self) -> str:
         return self._tokens[-1][0] if self._tokens else ""
 
     def _take(self, *signs: str) -> str:
-        return self._tokens.pop()[0] if self._tokens and self._next() in signs else ""
+        """Pass over the next token and return it, if it is one of these. Otherwise return an empty string."""
+        return self._tokens.pop()[0] if self._next() in signs else ""
 
     def _unexpected(self) -> UsageError:
+        if not self._tokens:
+            return UsageError("something is missing at the end")
         if self._next() == "/":
             return UsageError("write a quotient as I(a/b), or nesting as a + a:b")
-        return UsageError(
-            f"{quoted(self._next())} is out of place" if self._tokens else "something is missing at the end"
-        )
+        return UsageError(f"{quoted(self._next())} is out of place")
 
     def _sum(self, depth: int) -> Terms:
         terms = self._crossed(depth)
@@ -78,7 +123,7 @@ class Formula:
         return terms
 
     def _subtracted(self, read: Callable[[int], Terms], depth: int) -> Terms:
-        """What follows a minus, where 0 and 1 have each other's meaning: x - (z - 1) keeps the intercept."""
+        """Read what follows a minus, where 0 and 1 have each other's meaning: x - (z - 1) keeps the intercept."""
         self._is_subtracting = not self._is_subtracting
         terms = read(depth)
         self._is_subtracting = not self._is_subtracting
@@ -88,13 +133,13 @@ class Formula:
         terms = self._interacted(depth)
         while self._take("*"):
             more = self._interacted(depth)
-            terms = _distinct([*terms, *more, *_products(terms, more)])
+            terms = _distinct([*terms, *more, *_interactions(terms, more)])
         return terms
 
     def _interacted(self, depth: int) -> Terms:
         terms = self._atom(depth)
         while self._take(":"):
-            terms = _products(terms, self._atom(depth))
+            terms = _interactions(terms, self._atom(depth))
         return terms
 
     def _atom(self, depth: int) -> Terms:
@@ -102,77 +147,97 @@ class Formula:
             raise RecursionError
         if self._take("+"):
             return self._atom(depth + 1)
-        if self._take("-"):  # it is taken from nothing, so it can only change the intercept
+        if self._take("-"):  # The atom is taken from nothing, so it can only change the intercept.
             self._subtracted(self._atom, depth + 1)
             return []
         if digit := self._take("0", "1"):
-            self.intercept = (digit == "1") != self._is_subtracting
+            self.intercept = digit == ("0" if self._is_subtracting else "1")
             return []
         if self._take("("):
             terms = self._sum(depth + 1)
             if not self._take(")"):
                 raise self._unexpected()
         elif self._take("."):
-            terms = self._others()
+            terms = self._dot()
         else:
-            return [self._numbered(variable(self._variable(), self._schema))]
-        if self._next() in ("^", "**"):
+            return [self._numbered(variable(_unshielded(self._variable_text()), self._schema))]
+        if self._next() in _POWERS:
             raise UsageError(
                 "a power of a sum has two meanings; write I((a+b)^2) for the square, or a*b for the crossing"
             )
         return terms
 
-    def _variable(self) -> str:
-        """A name or a call, with any power."""
-        if not self._tokens or self._next() in [*"+-*:/^),"]:
+    def _variable_text(self) -> str:
+        """Pass over a name or a call, with any power, and return its text."""
+        if self._next() in ("", "+", "-", "*", ":", "/", "^", ")", ","):
             raise self._unexpected()
-        start, end = self._tokens[-1].start(), self._operand()
-        while self._take("^", "**"):
+        start = self._tokens[-1].start()
+        end = self._end_of_operand()
+        while self._take(*_POWERS):
             self._take("-")
-            end = self._operand()
-        text = self._text[start:end]
-        if inner := re.fullmatch(r"I\s*\((.*)\)", text, re.DOTALL):  # it only shields arithmetic, so it is in no name
-            is_whole = len(parted(text, "^")) == 1
-            return f"({inner[1]})" if is_whole and len(parted(inner[1], "+-")) > 1 else inner[1] if is_whole else text
-        return text
+            end = self._end_of_operand()
+        return self._text[start:end]
 
-    def _operand(self) -> int:
-        """Pass over a name or a number, and any parentheses after it. Returns where they end."""
+    def _end_of_operand(self) -> int:
+        """Pass over a name or a number, and any parentheses after it. Return where they end."""
         depth = 0
         while self._tokens:
             token = self._tokens.pop()
-            depth += (token[0] == "(") - (token[0] == ")")
+            depth += nesting(token[0])
             if depth <= 0 and self._next() != "(":
                 return token.end()
         raise self._unexpected()
 
-    def _others(self) -> Terms:
+    def _dot(self) -> Terms:
+        """Return a term for each column of numbers or text that has no other part."""
         schema = self._schema
-        free = [column for column in range(schema.width) if column not in self._taken]
-        self.unused = [
-            i for i in free if i < schema.row_labels or schema.kinds[i] not in (NUMBERS, TEXT, MIXED, LOGICAL)
-        ]
-        return _distinct(
-            self._numbered(piece_of(column_term(i, schema), schema)) for i in sorted({*free} - {*self.unused})
-        )
+        terms = []
+        self.unused = []
+        for column in range(schema.width):
+            if column in self._taken:
+                continue
+            if column >= schema.row_labels and schema.kinds[column] in (NUMBERS, TEXT, MIXED, LOGICAL):
+                terms.append(self._numbered(piece_of(column_term(column, schema), schema)))
+                _refuse_many(len(terms))
+            else:
+                self.unused.append(column)
+        return terms
 
     def _numbered(self, piece: Term | Factor) -> frozenset[int]:
+        """Return the term that is this variable alone."""
         if isinstance(piece, Term):
             piece = piece._replace(is_one_variable=True)
         self._variables.setdefault(piece.formula, piece)
         return frozenset([list(self._variables).index(piece.formula)])
 
 
-def _products(left: Terms, right: Terms) -> Terms:
+def _unshielded(text: str) -> str:
+    """Return a variable without its I(), which only shields arithmetic and so is in no name.
+
+    >>> _unshielded("I(a*b)"), _unshielded("I(a+b)"), _unshielded("I(a)^2")
+    ('a*b', '(a+b)', 'I(a)^2')
+    """
+    inner = argument_of(text, "I")
+    if inner is None:
+        return text
+    return f"({inner})" if outside_brackets(inner, "+-") else inner
+
+
+def _interactions(left: Terms, right: Terms) -> Terms:
     if not (left and right):
         raise UsageError("* and : need a term on each side; write arithmetic inside I(), as in I(-a*b)")
     return _distinct(a | b for a in left for b in right)
 
 
 def _distinct(terms: Iterable[frozenset[int]]) -> Terms:
-    found: dict[frozenset[int], None] = {}
+    """Return the terms without repeats. They are counted as they come, as a product of sums may have very many."""
+    seen: dict[frozenset[int], None] = {}
     for term in terms:
-        found[term] = None
-        if len(found) > limits.TERMS:
-            raise UsageError(f"there are more than the limit of {limits.TERMS:,} terms")
-    return list(found)
+        seen[term] = None
+        _refuse_many(len(seen))
+    return list(seen)
+
+
+def _refuse_many(terms: int) -> None:
+    if terms > limits.TERMS:
+        raise UsageError(f"there are more than the limit of {limits.TERMS:,} terms")

@@ -1,58 +1,33 @@
-"""The terms of a fit, and their values on a batch of rows."""
+"""What is fitted to what, and the values of its terms on a batch of rows."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from regress.core.batch import Batch, Input, Selection, Test
+from regress.core.batch import Batch, Selection, Test
 from regress.core.errors import RegressError
 from regress.core.schema import Schema
 from regress.core.vector import V
-from regress.terms.expression import ONE, Evaluator, Node, in_quotes
+from regress.terms.contrasts import Contrasts, contrasts_of
+from regress.terms.expression import ONE, Evaluator, Node
+from regress.terms.term import Factor, Term, column_of, inputs_of
 
-
-class Factor(NamedTuple):
-    """A column used as a category."""
-
-    column: int
-    name: str
-    baseline: str | None = None  # None is the first level
-
-    @property
-    def formula(self) -> str:
-        return f"factor(c{self.column + 1}{'' if self.baseline is None else ',' + in_quotes(self.baseline)})"
-
-
-class Term(NamedTuple):
-    """A number, or a category, or a product that holds categories."""
-
-    name: str
-    node: Node  # the numeric part, which is ONE if there is none
-    pieces: tuple["Term | Factor", ...] = ()  # of a term with categories, as they were written
-    is_one_variable: bool = False  # as I(a*b) is, while a*b is the interaction of two
-
-    @property
-    def factors(self) -> list[Factor]:
-        return [piece for piece in self.pieces if isinstance(piece, Factor)]
-
-    @property
-    def formula(self) -> str:
-        """In column numbers. Equal formulas are equal terms."""
-        return "*".join(piece.formula for piece in self.pieces) or self.node.formula
-
-    @property
-    def variables(self) -> list[Input | int]:
-        """What it reads, in the order written: inputs, and the columns of categories."""
-        if not self.pieces:
-            return list(self.node.inputs)
-        return [
-            each for piece in self.pieces for each in ([piece.column] if isinstance(piece, Factor) else piece.variables)
-        ]
+__all__ = ["Factor", "Model", "Term", "column_of", "inputs_of"]
 
 
 class Model:
-    """Sums are of its `bases`: the constant, each predictor's numeric part, and the response."""
+    """The terms of a fit and the parts that other columns play in it. Nothing changes it once it is made.
+
+    A *label* is a column whose cells are read as text: a key, a category, an absorbed effect or a cluster.
+    Besides its arguments, a model has these:
+
+    bases       the terms whose products are summed: the constant, each predictor's numeric part, and the response
+    base_of     for each predictor, the place of its numeric part among the bases
+    categories  the labels among the predictors
+    labels      every label
+    inputs      every column that is read as numbers or as times
+    variables   what a prediction must be given, besides its group
+
+    So `y ~ x + x:bed + bed` has the bases 1, x and y, and `base_of` is 1 for x and x:bed, and 0 for bed.
+    """
 
     def __init__(
         self,
@@ -68,7 +43,7 @@ class Model:
         cluster: int | None = None,
         test: Test | None = None,
         vacant: tuple[int, ...] = (),
-        contrasts: list[list[bool]] | None = None,
+        contrasts: Contrasts | None = None,
         has_formula: bool = False,
     ) -> None:
         self.schema = schema
@@ -80,61 +55,43 @@ class Model:
         self.keys = keys
         self.absorbed = absorbed
         self.cluster = cluster
-        self.test = test
-        self.vacant = vacant
+        self.test = test  # which a row must pass to be used
+        self.vacant = vacant  # columns that were left out as empty, and must stay so
         self.has_formula = has_formula
-        # Whether each category of each predictor loses its baseline's column.
         self.contrasts = contrasts or contrasts_of(predictors, intercept)
-        self.bases = [Term("1", ONE)]
-        self.base_of: list[int] = []  # for each predictor
-        places = {ONE.formula: 0}
-        for term in predictors:
-            if not term.pieces or term.node.formula not in places:
-                places[term.node.formula] = len(self.bases)
-                self.bases.append(term)
-            self.base_of.append(places[term.node.formula])
-        self.bases.append(response)
 
-    @cached_property
-    def categories(self) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(factor.column for term in self.predictors for factor in term.factors))
-
-    @cached_property
-    def inputs(self) -> tuple[Input, ...]:
-        return inputs_of([*self.predictors, self.response, self.weights or self.sigma])
-
-    @cached_property
-    def labels(self) -> tuple[int, ...]:
-        clusters = [] if self.cluster is None else [self.cluster]
-        return tuple(dict.fromkeys([*self.keys, *self.categories, *self.absorbed, *clusters]))
-
-    @cached_property
-    def variables(self) -> list[Input | int]:
-        """What a prediction needs, less the group."""
-        return list(dict.fromkeys([*(each for term in self.predictors for each in term.variables), *self.absorbed]))
+        self.bases, self.base_of = _bases(predictors, response)
+        self.categories = tuple(dict.fromkeys(factor.column for term in predictors for factor in term.factors))
+        clusters = [] if cluster is None else [cluster]
+        self.labels = tuple(dict.fromkeys([*keys, *self.categories, *absorbed, *clusters]))
+        self.inputs = inputs_of([*predictors, response, weights, sigma])
+        of_predictors = [variable for term in predictors for variable in term.variables]
+        self.variables = list(dict.fromkeys([*of_predictors, *absorbed]))
 
     def name_of(self, label: int) -> str:
-        """Of one of the `labels`: a key, a category, an effect or a cluster."""
+        """Return the name of one of the `labels`."""
         return self.schema.name(label)
 
     def selection(self, strict: bool = False) -> Selection:
+        """Return what a reader must take from each row."""
         return Selection(
-            self.inputs,
-            self.labels,
-            self.keys,
-            self.vacant,
-            self.test,
-            strict,
-            0 in self.keys,
+            inputs=self.inputs,
+            labels=self.labels,
+            keys=self.keys,
+            vacant=self.vacant,
+            test=self.test,
+            strict=strict,
+            total_is_a_key=0 in self.keys,
             has_formula=self.has_formula,
         )
 
     def evaluate(self, batch: Batch[V]) -> tuple[list[V], V | None]:
-        """The bases and the weights."""
+        """Return the values of the bases, and the weights if there are any."""
         evaluator = Evaluator(batch)
         return [evaluator.checked(term.node, term.name) for term in self.bases], self.weigh(evaluator)
 
     def weigh(self, evaluator: Evaluator[V]) -> V | None:
+        """Return the rows' weights, which for error bars are 1/σ², or None if the fit has none."""
         if self.weights:
             weights = evaluator.checked(self.weights.node, self.weights.name)
             if weights.least_sign() < 0:
@@ -143,54 +100,20 @@ class Model:
         if self.sigma:
             if evaluator.checked(self.sigma.node, self.sigma.name).least_sign() <= 0:
                 raise RegressError(f"the error bar {self.sigma.name} is not above 0")
-            square = Node("^", (self.sigma.node,), "variance", value=2)
-            return evaluator.checked(Node("/", (ONE, square), "weight"), f"1/{self.sigma.name}^2")
+            # These nodes are made directly, as the limits are for what the user wrote.
+            variance = Node("^", (self.sigma.node,), "variance", value=2)
+            return evaluator.checked(Node("/", (ONE, variance), "weight"), f"1/{self.sigma.name}^2")
         return None
 
 
-Variables = frozenset[tuple[int | str, int]]  # a category's column or a number's formula, and its power
-
-
-def variables_of(pieces: Sequence[Term | Factor]) -> Variables:
-    """What R would call the variables of this product. dose*dose is one, as I(dose^2) is."""
-    return frozenset(Counter(name for piece in pieces for name in _variable_names(piece)).items())
-
-
-def _variable_names(piece: Term | Factor) -> list[int | str]:
-    if isinstance(piece, Factor):
-        return [piece.column]
-    if piece.pieces:
-        return [name for inner in piece.pieces for name in _variable_names(inner)]
-    if piece.node.op == "*" and not piece.is_one_variable:
-        return [name for operand in piece.node.args for name in _variable_names(Term("", operand))]
-    return [piece.node.formula]
-
-
-def contrasts_of(terms: Sequence[Term], intercept: bool, variables: Sequence[Variables] = ()) -> list[list[bool]]:
-    """Whether each category of each term loses its baseline's column, by the rule of R's model.matrix.
-
-    It does if an earlier term holds all the rest of this one: `x + x:k` measures each slope from the first level's,
-    while `x:k` alone gives every level a slope. With no intercept, the first category keeps all its levels.
-    """
-    contrasts: list[list[bool]] = [[] for _ in terms]
-    if not any(term.pieces for term in terms):
-        return contrasts
-    variables = variables or [variables_of([term]) for term in terms]
-    earlier: list[Variables] = []
-    lacks_constant = not intercept
-    for i in sorted(range(len(terms)), key=lambda i: len(variables[i])):
-        for factor in terms[i].factors:
-            rest = variables[i] - {(factor.column, 1)}
-            is_spanned = not rest or any(rest <= other for other in earlier)
-            contrasts[i].append(is_spanned and not lacks_constant)
-            lacks_constant = False
-        earlier.append(variables[i])
-    return contrasts
-
-
-def inputs_of(terms: Iterable[Term | None]) -> tuple[Input, ...]:
-    return tuple(sorted({each for term in terms if term for each in term.node.inputs}))
-
-
-def column_of(variable: Input | int) -> int:
-    return variable if isinstance(variable, int) else variable.column
+def _bases(predictors: Sequence[Term], response: Term) -> tuple[list[Term], list[int]]:
+    """Return the bases, and each predictor's place among them. A term with categories shares an earlier one's."""
+    bases = [Term("1", ONE)]
+    base_of = []
+    place_of = {ONE.formula: 0}
+    for term in predictors:
+        if not term.pieces or term.node.formula not in place_of:
+            place_of[term.node.formula] = len(bases)
+            bases.append(term)
+        base_of.append(place_of[term.node.formula])
+    return [*bases, response], base_of

@@ -1,14 +1,18 @@
-"""The terms that a piece of text names: columns by name, number or range, expressions, and categories."""
+"""The terms that a piece of text names: columns by name, number or range, expressions, and categories.
+
+The parser is imported only where a text is no plain column, which keeps it out of most runs.
+"""
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from regress.core.errors import UsageError, quoted
 from regress.core.schema import LOGICAL, TEXT, Schema
 from regress.core.text import composed
 from regress.terms.expression import ONE, apply, cell
-from regress.terms.model import Factor, Term
+from regress.terms.term import Factor, Term
+from regress.terms.tokens import TOKEN, argument_of, outside_brackets, parted, unquoted
 
 
 def column_term(column: int, schema: Schema) -> Term:
@@ -16,53 +20,46 @@ def column_term(column: int, schema: Schema) -> Term:
 
 
 def terms_in(text: str, schema: Schema, *, as_predictors: bool = False) -> list[Term]:
+    """Return the terms in a list such as `2-4,log(dose)`. Only `as_predictors` can they hold categories."""
     text = text.strip()
     if columns := _columns(text, schema):
         terms = [column_term(column, schema) for column in columns]
         return [product([piece_of(term, schema)]) for term in terms] if as_predictors else terms
-
-    from regress.terms.parse import outside_brackets, parted
-
     if len(parts := parted(text, ",")) > 1:
         return [term for part in parts for term in terms_in(part, schema, as_predictors=as_predictors)]
-    if not as_predictors:
-        return [_numeric(text, schema)]
-    if outside_brackets(text, "+-"):
-        _numeric(text, schema)
-        separate = ",".join(parted(text, "+-"))
-        raise UsageError(f"for separate predictors write {quoted(separate)}, or for a single one {quoted(f'({text})')}")
-    texts = parted(text, "*")
-    if not any(_factor(each, schema) for each in texts):
-        return [_numeric(text, schema)]
-    return [product([variable(each, schema, may_be_constant=True) for each in texts])]
+    return [_predictor(text, schema) if as_predictors else _numeric(text, schema)]
 
 
 def variable(text: str, schema: Schema, *, may_be_constant: bool = False) -> Term | Factor:
-    """One piece of a product."""
+    """Return one piece of a product."""
     return _factor(text, schema) or _numeric(text, schema, may_be_constant=may_be_constant)
 
 
 def piece_of(term: Term, schema: Schema) -> Term | Factor:
-    """A column of text is a category, and so is a logical one."""
-    is_text = term.node.op == "cell" and schema.kinds[term.node.inputs[0].column] in (TEXT, LOGICAL)
-    return Factor(term.node.inputs[0].column, term.name) if is_text else term
+    """Return what a term is among the predictors, where a column of text or a logical one is a category."""
+    if term.node.op == "cell":
+        column = term.node.inputs[0].column
+        if schema.kinds[column] in (TEXT, LOGICAL):
+            return Factor(column, term.name)
+    return term
 
 
 def product(pieces: Sequence[Term | Factor]) -> Term:
-    nodes = [piece.node for piece in pieces if isinstance(piece, Term)]
-    node, name = (
-        reduce(lambda a, b: apply("*", a, b), nodes) if nodes else ONE,
-        "*".join(piece.name for piece in pieces),
-    )
-    columns = [piece.column for piece in pieces if isinstance(piece, Factor)]
-    if len(set(columns)) < len(columns):
+    """Return the term that is the product, or interaction, of these."""
+    name = "*".join(piece.name for piece in pieces)
+    numbers = [piece.node for piece in pieces if isinstance(piece, Term)]
+    node = reduce(partial(apply, "*"), numbers) if numbers else ONE
+    categories = [piece.column for piece in pieces if isinstance(piece, Factor)]
+    if len(set(categories)) < len(categories):
         raise UsageError(f"{quoted(name)} has the same category twice")
-    return Term(name, node, tuple(pieces) if columns else ())
+    return Term(name, node, tuple(pieces) if categories else ())
 
 
 def _columns(text: str, schema: Schema) -> Sequence[int]:
+    """Return the columns that the text is the name, the number or a range of; none if it is something else."""
     named = schema.find(text)
-    if text.isascii() and text.isdecimal() and len(text) < 10 and 0 < (number := int(text)) <= schema.width:
+    if re.fullmatch("[0-9]{1,9}", text) and 0 < int(text) <= schema.width:
+        number = int(text)
         if named not in (None, number - 1):
             remedies = f"write c{number} for column {number}, or {{{text}}} for the name"
             raise UsageError(f"{quoted(text)} is a column's number, and also the name of another; {remedies}")
@@ -78,32 +75,47 @@ def _columns(text: str, schema: Schema) -> Sequence[int]:
     return range(first - 1, last - 1 + step, step)
 
 
+def _predictor(text: str, schema: Schema) -> Term:
+    """Return an expression, or a product that holds categories."""
+    if outside_brackets(text, "+-"):
+        _numeric(text, schema)  # A mistake within the sum is reported first.
+        separate = ",".join(parted(text, "+-"))
+        raise UsageError(f"for separate predictors write {quoted(separate)}, or for a single one {quoted(f'({text})')}")
+    parts = parted(text, "*")
+    if not any(_factor(part, schema) for part in parts):
+        return _numeric(text, schema)
+    return product([variable(part, schema, may_be_constant=True) for part in parts])
+
+
 def _numeric(text: str, schema: Schema, *, may_be_constant: bool = False) -> Term:
-    from regress.terms.parse import Tree, built, parse, parted
+    from regress.terms.parse import Tree, built, parse
 
     node = built(text, schema, Tree.build) if may_be_constant else parse(text, schema)
     if node.op == "cell":
         return column_term(node.inputs[0].column, schema)
-    is_shielded = bool(re.match(r"I\s*\(", text)) and len(parted(text, "*")) == 1
-    return Term(text, node, is_one_variable=is_shielded)
+    return Term(text, node, is_one_variable=argument_of(text, "I") is not None)
 
 
 def _factor(text: str, schema: Schema) -> Factor | None:
-    from regress.terms.parse import TOKEN, parted, unquoted
+    """Return the category that the text names, by `factor()` or as a column of text, or None if it names none."""
+    arguments = argument_of(text, "factor", "as.factor", "C")
+    if arguments is not None:
+        return _declared_factor(text, parted(arguments, ","), schema)
+    if not re.fullmatch(TOKEN, text):
+        return None
+    piece = piece_of(_numeric(text, schema, may_be_constant=True), schema)
+    return piece if isinstance(piece, Factor) else None
 
-    if (match := re.fullmatch(r"(?:factor|as\.factor|C)\s*\((.*)\)", text, re.DOTALL)) and len(parted(text, "/^")) == 1:
-        first, *more = parted(match[1], ",")
-        terms, baselines = (
-            terms_in(first, schema),
-            [each if unquoted(each) is None else unquoted(each) for each in more],
-        )
-        if len(terms) != 1 or terms[0].node.op != "cell" or len(more) > 1 or not all(baselines):
-            raise UsageError(
-                f"{quoted(text)}: factor takes a column and perhaps a baseline, as in factor(c1, 'placebo')"
-            )
-        return Factor(terms[0].node.inputs[0].column, terms[0].name, composed(baselines[0] or "") if more else None)
-    if re.fullmatch(TOKEN, text) and isinstance(
-        piece := piece_of(_numeric(text, schema, may_be_constant=True), schema), Factor
-    ):
-        return piece
-    return None
+
+def _declared_factor(text: str, arguments: list[str], schema: Schema) -> Factor:
+    terms = terms_in(arguments[0], schema)
+    baseline = _level(arguments[1]) if len(arguments) > 1 else None
+    if len(terms) != 1 or terms[0].node.op != "cell" or len(arguments) > 2 or baseline == "":
+        raise UsageError(f"{quoted(text)}: factor takes a column and perhaps a baseline, as in factor(c1, 'placebo')")
+    return Factor(terms[0].node.inputs[0].column, terms[0].name, baseline)
+
+
+def _level(text: str) -> str:
+    """Return the level that is meant, whether or not it is in quotes."""
+    within_quotes = unquoted(text)
+    return composed(text if within_quotes is None else within_quotes)
