@@ -3,12 +3,13 @@
 import io
 import random
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from conftest import seeds
 
 from regress.core import schema
-from regress.reader import records
+from regress.reader import cutting, records
 from regress.reader.layout import Hints
 from regress.reader.source import Source, within_lines
 from regress.reader.table import Table
@@ -53,13 +54,29 @@ def test_a_range_of_lines_however_the_bytes_come(seed):
 
 
 def test_cutting_blocks_looks_at_each_line_a_bounded_number_of_times(monkeypatch):
-    calls, ends_in_quotes = [], records._ends_in_quotes
-    monkeypatch.setattr(records, "_line_start", lambda *args, own=records._line_start: calls.append(1) or own(*args))
-    monkeypatch.setattr(
-        records, "_ends_in_quotes", lambda *args, **more: calls.append(1) or ends_in_quotes(*args, **more)
-    )
+    calls = []
+    for module, name in [(cutting, "_line_start"), (cutting, "ends_in_quotes"), (records, "ends_in_quotes")]:
+        monkeypatch.setattr(module, name, Mock(wraps=getattr(module, name)))
+        calls.append(getattr(module, name))
     data = b'1,"a\n",2\n' * 500
-    assert records.whole_records(data + b'1,"a\n', ",") == len(data) and len(calls) < 1100
+    assert cutting.whole_records(data + b'1,"a\n', ",") == len(data)
+    assert sum(function.call_count for function in calls) < 1100
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("fast", [False, True])
+def test_the_advice_for_a_second_table_is_the_same_wherever_blocks_end(ending, fast, regress, reading):
+    data = ("# t,a,b\n" + "1,2,3\n" * 4 + '\n# a "second table\n# p,q\n\n1,2\n').replace("\n", ending)
+    for chunk in range(1, len(data)):
+        reading(fast, chunk)
+        regress(data).refuses("line 10", "--lines :6 or --lines 7:")
+
+
+def test_a_line_in_quotes_is_no_comment_wherever_blocks_end(regress, reading):
+    data = 'x,y,k\n1,3,"a\n# b"\n\n2,5,"\n# c\n#"\n4,9,d\n'
+    for chunk in range(1, len(data)):
+        reading(chunk=chunk)
+        assert regress(data, "y ~ x") == (0, "2,1\n", "")
 
 
 def test_long_cells_are_answered(regress):

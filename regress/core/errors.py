@@ -12,11 +12,21 @@ class Origin(NamedTuple):
     unit: str = "line"  # or "row", in an array
 
     def place(self, line: int) -> str:
-        return ", ".join(filter(None, [self.source, f"{self.unit} {self.lines_before + line}" if line else ""]))
+        """Where a line is, for a message. Line 0 stands for the source as a whole.
+
+        >>> Origin("a.csv", lines_before=100).place(7), Origin().place(7), Origin("a.csv").place(0)
+        ('a.csv, line 107', 'line 7', 'a.csv')
+        """
+        if not line:
+            return self.source
+        return _joined(self.source, f"{self.unit} {self.lines_before + line}")
 
 
 class RegressError(ValueError):
-    """Bad data."""
+    """Bad data, with the line and the column where it is, if it is in one place.
+
+    Whoever finds the fault may know only its line in a block. The origin is added on the way out, by `within`.
+    """
 
     def __init__(self, message: str, line: int = 0, column: str = "") -> None:
         super().__init__(message)
@@ -27,7 +37,9 @@ class RegressError(ValueError):
         self.table_start = 0  # the line at which another table may start, if that would explain the error
 
     def within(self, origin: Origin) -> "RegressError":
-        self.origin = self.origin or origin
+        """Say where the error's line is counted from, unless that has been said."""
+        if self.origin is None:
+            self.origin = origin
         return self
 
     def parting_tables_at(self, line: int) -> "RegressError":
@@ -37,10 +49,11 @@ class RegressError(ValueError):
 
     def __str__(self) -> str:
         origin = self.origin or Origin()
-        where = ", ".join(filter(None, [origin.place(self.line), self.column]))
+        where = _joined(origin.place(self.line), self.column)
         text = f"{where}: {self.message}" if where else self.message
-        if self.table_start and (line := origin.lines_before + self.table_start) > 1:
-            return f"{text}; if another table starts here, give --lines :{line - 1} or --lines {line}:"
+        start = origin.lines_before + self.table_start
+        if self.table_start and start > 1:
+            return f"{text}; if another table starts here, give --lines :{start - 1} or --lines {start}:"
         return text
 
 
@@ -57,29 +70,51 @@ class NoData(RegressError):
 
 
 class Damaged(RegressError):
+    """Stored sums that contradict themselves."""
+
     def __init__(self, message: str = "these sums are damaged: no rows could give them") -> None:
         super().__init__(message)
 
 
 def escaped(text: str) -> str:
-    """The text on one line, with nothing in it that a terminal would act on."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else _escape(c) for c in text)
+    r"""The text on one line, with nothing in it that a terminal would act on.
+
+    >>> print(escaped("a\tb"))
+    a\tb
+    """
+    return text if text.isprintable() else "".join(map(_escaped_character, text))
 
 
-def _escape(character: str) -> str:
-    undecoded = "\udc80" <= character <= "\udcff"
-    return f"\\x{ord(character) & 0xFF:02x}" if undecoded else ascii(character)[1:-1]
+def _escaped_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    if "\udc80" <= character <= "\udcff":  # This is how decoding keeps a byte that is not UTF-8.
+        return f"\\x{ord(character) & 0xFF:02x}"
+    return ascii(character)[1:-1]
 
 
 def quoted(text: str) -> str:
+    """A user's text for a message: in quotes, and cut short if it is long."""
     return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
+    """The names as a phrase, which is cut short if there are more than `most`.
+
+    >>> listed(["a", "b", "c"]), listed(["a", "b", "c", "d", "e"], most=4)
+    ('a, b and c', 'a, b and 3 more')
+    """
     if len(names) > most:
-        names = [*names[: most - 2], f"{len(names) - most + 2:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        shown = names[: most - 2]
+        names = [*shown, f"{len(names) - len(shown):,} more"]
+    all_but_last = ", ".join(names[:-1])
+    return " and ".join(part for part in (all_but_last, *names[-1:]) if part)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    """As in `1 row` and `2 rows`."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(part for part in parts if part)

@@ -4,6 +4,7 @@ import re
 
 
 def decode(data: bytes) -> str:
+    """Any byte that is not UTF-8 becomes a lone surrogate, which `encode` turns back into that byte."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -12,7 +13,8 @@ def encode(text: str) -> bytes:
 
 
 def is_undecodable(text: str) -> bool:
-    return not text.isascii() and bool(re.search("[\ud800-\udfff]", text))
+    """Whether the text came from bytes that were not all UTF-8."""
+    return not text.isascii() and re.search("[\ud800-\udfff]", text) is not None
 
 
 def composed(text: str) -> str:
@@ -25,4 +27,9 @@ def composed(text: str) -> str:
 
 
 def folded(name: str) -> str:
+    """The form in which names are compared.
+
+    >>> folded(" Mean  Dose")
+    'mean dose'
+    """
     return " ".join(composed(name).casefold().split())

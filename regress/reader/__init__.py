@@ -1,6 +1,11 @@
-"""Bytes or arrays to batches of exact numbers.
+"""Bytes or frames to batches of exact numbers.
 
-`source` gives the bytes, `records` splits them into cells, `layout` finds the table and `table` cuts it into blocks.
-`rows` says which records are rows, and `values` what their cells mean, under the `conventions` of the opening rows.
-`blocks` does the same faster, and `scan` gives each block to a task. `frame` is a table that is already in memory.
+Text takes this road:
+
+1. `source` gives the bytes, and `opening` reads the first lines ahead.
+2. `layout` finds the table in those lines, and `conventions` how its values are written.
+3. `table` cuts the rest into blocks where `records` says that a record ends, and `scan` gives each block to a task.
+4. `rows` says which of a block's records are rows, leaving out `totals`, and `values` what their cells mean.
+
+`frame` reads a table that is already in memory. `regress.fast.blocks` does the last step faster.
 """

@@ -1,4 +1,8 @@
-"""Bytes to lines, and lines to records of cells."""
+"""Bytes to lines, and lines to records of cells.
+
+A record is one line, or several that a quoted cell joins. Quotes are those of RFC 4180, except that one which does
+not open a cell is an ordinary character, such as an inch mark. Between blanks, no record has more than one line.
+"""
 
 import functools
 import re
@@ -12,81 +16,108 @@ from regress.core.text import decode
 BLANKS = " "  # as a separator: any run of spaces, tabs and other control characters
 PADDING = " \t"
 
-Line = tuple[int, str]
+Line = tuple[int, str]  # its number and its text
 
-_TO_SPACES = dict.fromkeys(range(32), " ")
-_INSIDE = '(?:[^"]++|"")*+'  # of quotes
+_CONTROLS_TO_SPACES = dict.fromkeys(range(32), " ")
+_QUOTED = '"(?:[^"]++|"")*+"'
+# A spreadsheet's error value starts with #, but is a cell and no comment. So is #### for a column that is too narrow.
 _HASH_CELL = r"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|##+[,;|\t])"
-_REMARK = rf'((?:"[^"]*+"|[^"#]|(?<=[^\0- ])#|(?={_HASH_CELL})#)*+)#'
-_RULE = r"[-=+|:_,;\s─-╿]*"
-_FRAME = r"(```|~~~)[\w ]*|sep=.|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected).*|\[\d+ rows x \d+ columns\]"
-_LOOK_BACK = 16  # lines
-_MOST_HELD_BYTES = 1 << 14
+# This matches up to the first # that follows a blank, is outside quotes and starts no error value.
+_BEFORE_REMARK = rf'((?:"[^"]*+"|[^"#]|(?<=[^\0- ])#|(?={_HASH_CELL})#)*+)#'
+_RULE_CHARACTERS = r"[-=+|:_,;\s─-╿]*"
+_STROKE = "--|==|__|:-|-[+:]|[─-╿]"  # One of these tells a rule from a row of dashes that mark missing values.
+_FENCE_OR_COUNT = (
+    r"(```|~~~)[\w ]*"
+    r"|sep=."
+    r"|\(\d+ rows?( affected)?\)"  # PostgreSQL and SQL Server
+    r"|\d+ rows? (in set|selected).*"  # MySQL and Oracle
+    r"|\[\d+ rows x \d+ columns\]"  # pandas
+)
 
 
 class Record(NamedTuple):
-    """One line of text, or several that a quoted cell joins."""
-
     line: int  # the number of its first line
     text: str
     cells: list[str]
 
 
 def lines_of(data: bytes) -> list[str]:
-    # Byte-order marks go from every line, as joined files have them in the middle.
+    """The text of each line. A byte-order mark goes from any of them, as joined files have those in the middle."""
     return [decode(line).removeprefix("\ufeff") for line in data.splitlines()]
 
 
-def refuse_nul(number: int, text: str) -> None:
+def refuse_nul(line: int, text: str) -> None:
     if "\0" in text:
         remedies = "convert UTF-16 with iconv, unpack with zcat, or save a workbook as CSV"
-        raise RegressError(f"a NUL byte, so this is not UTF-8 text; {remedies}", number)
+        raise RegressError(f"a NUL byte, so this is not UTF-8 text; {remedies}", line)
 
 
-def too_long(number: int) -> RegressError:
-    return RegressError(f"longer than the limit of {limits.LINE_BYTES >> 20} MiB (or a quote is never closed)", number)
+def too_long(line: int) -> RegressError:
+    return RegressError(f"longer than the limit of {limits.LINE_BYTES >> 20} MiB (or a quote is never closed)", line)
 
 
 def is_comment(text: str) -> bool:
-    return "#" in text and (bare := text.lstrip(PADDING)).startswith("#") and not re.match(_HASH_CELL, bare, re.I)
+    """Whether the line starts with a # that is not that of a spreadsheet's error value.
+
+    >>> is_comment("  # a remark"), is_comment("#N/A,3")
+    (True, False)
+    """
+    if "#" not in text:
+        return False
+    text = text.lstrip(PADDING)
+    return text.startswith("#") and not re.match(_HASH_CELL, text, re.I)
 
 
 def uncommented(text: str, separator: str) -> list[list[str]]:
-    """A comment's cells: with the # as a mark before them, and as part of the first."""
+    """Two readings of a comment's cells: with the # as a mark before them, and with it as part of the first.
+
+    >>> uncommented("#x,y", ",")
+    [['x', 'y'], ['#x', 'y']]
+    """
     return [split(text.lstrip(PADDING).lstrip("# "), separator), split(text, separator)]
 
 
 def is_decoration(text: str) -> bool:
-    """Whether this is a rule, a fence or a row count around a printed table."""
-    text = text.strip(" \t\x1a")  # DOS ends a file with Ctrl-Z
-    if not text or text[0] in "`~s([" or (text[0].isdigit() and " row" in text):
-        return not text or bool(re.fullmatch(_FRAME, text))
-    return not text[-1].isalnum() and bool(re.fullmatch(_RULE, text) and re.search("--|==|__|:-|-[+:]|[─-╿]", text))
+    """Whether this is a rule, a fence or a row count around a printed table.
+
+    >>> [is_decoration(text) for text in ("+---+---+", "```csv", "(3 rows)", "-,-")]
+    [True, True, True, False]
+    """
+    text = text.strip(" \t\x1a")  # DOS ends a file with Ctrl-Z.
+    if not text:
+        return True
+    # The tests of single characters spare an ordinary row the cost of the patterns.
+    if text[0] in "`~s([" or (text[0].isdigit() and " row" in text):
+        return re.fullmatch(_FENCE_OR_COUNT, text) is not None
+    if text[-1].isalnum() or not re.fullmatch(_RULE_CHARACTERS, text):
+        return False
+    return re.search(_STROKE, text) is not None
 
 
 def without_remark(text: str) -> str:
-    """A blank-separated line, less any ` # remark`. A line that is all comment stays whole."""
-    match = "#" in text and not is_comment(text) and re.match(_REMARK, text, re.I)
+    """A blank-separated line, less any remark at its end. A line that is all comment stays whole.
+
+    >>> without_remark("1 No#2 3  # checked")
+    '1 No#2 3'
+    """
+    if "#" not in text or is_comment(text):
+        return text
+    match = re.match(_BEFORE_REMARK, text, re.I)
     return match[1].rstrip() if match else text
 
 
-@functools.cache
-def _cell(separator: str) -> re.Pattern[str]:
-    """Matches a cell as its quoted part, if it opens with one, and the rest. Elsewhere a quote is an inch mark."""
-    if separator == BLANKS:
-        return re.compile(f'(?=[^ ])("{_INSIDE}")?([^ ]*+)')
-    mark, padding = re.escape(separator), PADDING.replace(separator, "")
-    return re.compile(f'{mark}[{padding}]*+("{_INSIDE}")?([^{mark}]*+)')
-
-
 def split(text: str, separator: str) -> list[str]:
-    """The cells of one whole record. With text after its closing quote, a cell keeps its quotes: "3"0 is not 30."""
+    """The cells of one whole record. With text after its closing quote, a cell keeps its quotes: "3"0 is not 30.
+
+    >>> split('a , "b,c","3"0,', ",")
+    ['a', 'b,c', '"3"0', '']
+    """
     if separator == BLANKS:
-        text = without_remark(text).translate(_TO_SPACES)
+        text = without_remark(text).translate(_CONTROLS_TO_SPACES)
     if '"' in text:
         return [
-            (inner + rest if rest.strip(PADDING) else inner[1:-1].replace('""', '"')).strip(PADDING)
-            for inner, rest in _cell(separator).findall(separator + text)
+            (quoted + rest if rest.strip(PADDING) else quoted[1:-1].replace('""', '"')).strip(PADDING)
+            for quoted, rest in _cell_parts(text, separator)
         ]
     if separator == BLANKS:
         return [cell for cell in text.split(" ") if cell]
@@ -94,90 +125,64 @@ def split(text: str, separator: str) -> list[str]:
     return [cell.strip(PADDING) for cell in cells] if " " in text or "\t" in text else cells
 
 
-def _ends_in_quotes(line: str, separator: str, *, starts_in_quotes: bool) -> bool:
+def _cell_parts(text: str, separator: str) -> list[tuple[str, str]]:
+    """Each cell as the part in quotes that it opens with, if any, and the rest. An unclosed quote is in the rest.
+
+    >>> _cell_parts('a,"b"c,"d', ",")
+    [('', 'a'), ('"b"', 'c'), ('', '"d')]
+    """
+    return _cell_pattern(separator).findall(separator + text)
+
+
+@functools.cache
+def _cell_pattern(separator: str) -> re.Pattern[str]:
+    if separator == BLANKS:
+        return re.compile(f"(?=[^ ])({_QUOTED})?([^ ]*+)")
+    mark = re.escape(separator)
+    padding = PADDING.replace(separator, "")
+    return re.compile(f"{mark}[{padding}]*+({_QUOTED})?([^{mark}]*+)")
+
+
+def ends_in_quotes(line: str, separator: str, *, starts_in_quotes: bool) -> bool:
+    """Whether a quoted cell is open at the end of this line, so that the record goes on in the next."""
     if '"' not in line:
         return starts_in_quotes
-    if not starts_in_quotes and (separator == BLANKS or is_comment(line)):
+    if starts_in_quotes:
+        line = '"' + line
+    elif separator == BLANKS or is_comment(line):
         return False
-    parts = _cell(separator).findall(separator + '"' * starts_in_quotes + line)
-    return any(not inner and rest.startswith('"') for inner, rest in parts)
+    return any(not quoted and rest.startswith('"') for quoted, rest in _cell_parts(line, separator))
+
+
+def closes_quotes_badly(line: str, separator: str) -> bool:
+    """Whether this line, if it started within quotes, would have text after their end, which `records` refuses."""
+    quoted, rest = _cell_parts('"' + line, separator)[0]
+    return bool(quoted and rest.strip(PADDING))
 
 
 def take_record(first: str, rest: Iterator[str], separator: str) -> tuple[list[str], bool]:
-    """The lines of the record that opens with `first`, and whether they close it."""
+    """The lines of the record that opens with `first`, taken from `rest` as needed, and whether they close it."""
     taken = [first]
-    while _ends_in_quotes(taken[-1], separator, starts_in_quotes=len(taken) > 1):
-        if (line := next(rest, None)) is None:
+    while ends_in_quotes(taken[-1], separator, starts_in_quotes=len(taken) > 1):
+        line = next(rest, None)
+        if line is None:
             return taken, False
         taken.append(line)
     return taken, True
 
 
 def records(lines: Iterable[Line], separator: str) -> Iterator[Record]:
+    """The records in these lines, blank ones and comments included."""
     lines = iter(lines)
     for number, text in lines:
         if '"' in text:
             taken, is_closed = take_record(text, (line for _, line in lines), separator)
             text = "\n".join(taken)
-            if len(taken) > 1:  # two stray quotes would otherwise swallow the rows between them
-                parts = _cell(separator).findall(separator + text)
-                is_closed &= not any("\n" in inner and rest.strip(PADDING) for inner, rest in parts)
-            if not is_closed:
+            if not is_closed or (len(taken) > 1 and _has_stray_quotes(text, separator)):
                 raise RegressError("a quote that opens here is not closed at the end of a cell", number)
         yield Record(number, text, split(text, separator))
 
 
-def whole_records(data: bytes, separator: str) -> int:
-    """How many of these bytes, which open with a record, are whole records."""
-    end = _line_start(data, len(data) - data.endswith(b"\r"))  # an LF may yet follow that CR
-    if separator == BLANKS or data.rfind(b'"', 0, end) < 0:
-        return end
-    start = _known_boundary(data, end, separator)
-    lengths = [len(line) for line in data[start:end].splitlines(keepends=True)]
-    lines, done = iter(lines_of(data[start:end])), 0
-    for first in lines:
-        taken, is_closed = take_record(first, lines, separator)
-        done += len(taken) * is_closed
-    return start + sum(lengths[:done])
-
-
-def before_closing_comments(data: bytes, end: int, separator: str) -> int:
-    """Where the comments start that close the whole records in `data[:end]`, with any blank lines among and after them.
-
-    Such comments may be the header of what follows, so a block is cut before them. A long run is not held back.
-    """
-    start = cut = end
-    while start and len(data) - start < _MOST_HELD_BYTES:
-        line_end = start - 2 if data.endswith(b"\r\n", 0, start) else start - 1
-        start = _line_start(data, line_end)
-        line = decode(data[start:line_end])
-        if is_comment(line):
-            cut = start
-        elif line.strip():
-            break
-    if cut == end or len(data) - cut >= _MOST_HELD_BYTES:
-        return end
-    return cut if whole_records(data[:cut], separator) == cut else end
-
-
-def _known_boundary(data: bytes, end: int, separator: str) -> int:
-    """A late place where a record must start: after a line that ends outside quotes wherever it began. Else 0."""
-    start, quotes = end, data
-    for _ in range(_LOOK_BACK):
-        if (quote := quotes.rfind(b'"', 0, start)) < 0:
-            return start
-        following, start = start, _line_start(data, quote)
-        raw = data[start:following].splitlines(keepends=True)[0]
-        if not any(_ends_in_quotes(lines_of(raw)[0], separator, starts_in_quotes=each) for each in (False, True)):
-            return following
-        closed, rest = _cell(separator).findall(f'{separator}"{lines_of(raw)[0]}')[0]
-        if closed and rest.strip(PADDING):  # to begin within quotes would be an error, as it is if we cut here
-            return start
-        if quotes is data:
-            quotes = data.replace(b'""', b"  ")  # a doubled quote neither opens nor closes anything
-    return 0
-
-
-def _line_start(data: bytes, position: int) -> int:
-    start = data.rfind(b"\n", 0, position) + 1
-    return max(start, data.rfind(b"\r", start, position) + 1)
+def _has_stray_quotes(text: str, separator: str) -> bool:
+    """Whether quotes that span lines close in the middle of a cell, as two stray ones do around the rows between."""
+    return any("\n" in quoted and rest.strip(PADDING) for quoted, rest in _cell_parts(text, separator))

@@ -55,6 +55,7 @@ class RowReader:
         return self.parser.batches(self._rows(lines, audit))
 
     def _rows(self, lines: Iterable[Line], audit: Audit) -> Iterator[Parsed]:
+        """The values of each complete row. Of several errors, it raises the one on the first line."""
         comments = range(0)  # the lines of the latest run of comments, with any blank ones among and after them
         try:
             for record in records(lines, self.layout.separator):

@@ -5,13 +5,20 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from regress.core.errors import Origin, RegressError
 from regress.core.sharing import widen_pipe
 from regress.core.text import encode
 
-_PATIENCE = 1.0  # seconds, for which a live stream's opening is awaited after its third line
+PAUSE = b""  # the chunk by which a live source says that it would have to wait for more
+
+_STANDARD_INPUT = "-"
+# A live source first pauses this long after its third line, so that the layout has more than one row to go by.
+_PATIENCE_SECONDS = 1.0
+_PATIENCE_LINES = 3
+
+OpenFile = IO[bytes] | IO[str]
 
 
 class Spool:
@@ -24,13 +31,14 @@ class Spool:
         import tempfile
 
         try:
-            self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
             while data:
-                data = data[self._file.write(data) :]
+                written = self._file.write(data)
+                data = data[written:]
         except OSError as error:
-            raise RegressError(
-                f"cannot write a temporary file: {error.strerror}; set TMPDIR to another folder"
-            ) from None
+            message = f"cannot write a temporary file: {error.strerror}; set TMPDIR to another folder"
+            raise RegressError(message) from None
 
     def chunks(self, size: int) -> Iterator[bytes]:
         if self._file:
@@ -57,70 +65,72 @@ class _Checksum(NamedTuple):
 
 
 class Source:
-    """A `live` one gives a pipe's bytes as they come, and an empty chunk whenever it would have to wait for more."""
+    """A path, `-` for standard input, or an open file.
 
-    def __init__(self, where: str | IO[Any], *, twice: bool = False, live: bool = False) -> None:
+    With `twice`, every later reading gives the bytes of the first, or an error. A stream is spooled for that. A regular
+    file is opened again, so that any number of them can be read, and is checked against its first reading.
+
+    A `live` source gives a pipe's bytes as they come, and a PAUSE whenever it would have to wait for more.
+    """
+
+    def __init__(self, where: str | OpenFile, *, twice: bool = False, live: bool = False) -> None:
+        self.name = where if isinstance(where, str) and where != _STANDARD_INPUT else ""
         self._where = where
-        self.name = where if isinstance(where, str) and where != "-" else ""
         self._twice = twice
         self._live = live
         self._spool: Spool | None = None
-        self._start = 0
-        self._first_reading: list[_Checksum] | None = None  # of each chunk of a regular file that is read twice
+        self._checksums: list[_Checksum] = []  # of each chunk in the first reading of a regular file
+        self._start: int | None = None  # where that began, for standard input need not be at the start of its file
 
     def status(self) -> os.stat_result | None:
-        """None unless it is a regular file."""
+        """What the system knows of it, or None unless it is a regular file."""
         try:
-            status = os.stat(self.name or (0 if isinstance(self._where, str) else self._where.fileno()))
+            status = os.stat(_path_or_descriptor(self._where))
         except (OSError, AttributeError, ValueError):
-            return None  # reading reports it, in its turn
+            return None  # Reading will report the fault, in its turn.
         return status if stat.S_ISREG(status.st_mode) else None
 
     def chunks(self, size: int) -> Iterator[bytes]:
+        """One reading, at most `size` bytes or characters at a time."""
         if self._spool:
             yield from self._spool.chunks(size)
             return
         try:
-            if not isinstance(self._where, str):
-                yield from self._kept(_object_chunks(self._where, size))
-                return
-            with io.FileIO(self._where if self._where != "-" else 0, closefd=self._where != "-") as file:
-                if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                    yield from self._kept(_live_chunks(file, size) if self._live else _stream_chunks(file, size))
-                elif self._first_reading is None:
-                    yield from self._file(file, size)
-                else:
-                    yield from self._file_again(file, self._first_reading)
+            if isinstance(self._where, str):
+                with io.FileIO(_path_or_descriptor(self._where), closefd=self._where != _STANDARD_INPUT) as file:
+                    yield from self._chunks_of(file, size)
+            else:
+                yield from self._spooled(_open_file_chunks(self._where, size))
         except OSError as error:
-            raise RegressError(
-                f"cannot read{' standard input' * (self._where == '-')}: {error.strerror or error}"
-            ) from None
+            failure = "cannot read standard input" if self._where == _STANDARD_INPUT else "cannot read"
+            raise RegressError(f"{failure}: {error.strerror or error}") from None
 
-    def _kept(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    def _chunks_of(self, file: io.FileIO, size: int) -> Iterator[bytes]:
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            return self._spooled(_live_chunks(file, size) if self._live else _stream_chunks(file, size))
+        if not self._twice:
+            return _regular_file_chunks(file, size)
+        if self._start is None:
+            self._start = file.tell()
+            return self._first_reading(file, size)
+        file.seek(self._start)
+        return self._later_reading(file)
+
+    def _spooled(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         self._spool = Spool() if self._twice else None
         for chunk in chunks:
             if self._spool:
                 self._spool.add(chunk)
             yield chunk
 
-    def _file(self, file: io.FileIO, size: int) -> Iterator[bytes]:
-        self._start, expected, last = file.tell(), os.fstat(file.fileno()).st_size, b"\n"
-        self._first_reading = [] if self._twice else None
-        while chunk := file.read(size):
-            last = chunk
-            if self._first_reading is not None:
-                self._first_reading.append(_Checksum.of(chunk))
+    def _first_reading(self, file: io.FileIO, size: int) -> Iterator[bytes]:
+        for chunk in _regular_file_chunks(file, size):
+            self._checksums.append(_Checksum.of(chunk))
             yield chunk
-        final = os.fstat(file.fileno()).st_size
-        if final < expected or 0 < final < file.tell():
-            raise RegressError("the file was cut short while it was being read")
-        if final > expected and not last.endswith((b"\n", b"\r")):
-            raise RegressError("the file is still being written, and its last line is unfinished")
 
-    def _file_again(self, file: io.FileIO, first_reading: list[_Checksum]) -> Iterator[bytes]:
+    def _later_reading(self, file: io.FileIO) -> Iterator[bytes]:
         """The bytes of the first reading, each chunk checked before it is used. Rows added since were not fitted."""
-        file.seek(self._start)
-        for checksum in first_reading:
+        for checksum in self._checksums:
             chunk = file.read(checksum.length)
             if _Checksum.of(chunk) != checksum:
                 error = RegressError("the file changed between two readings of it; fit a copy, or pipe it in")
@@ -128,7 +138,27 @@ class Source:
             yield chunk
 
 
-def _object_chunks(file: IO[Any], size: int) -> Iterator[bytes]:
+def _path_or_descriptor(where: str | OpenFile) -> str | int:
+    if not isinstance(where, str):
+        return where.fileno()
+    return 0 if where == _STANDARD_INPUT else where
+
+
+def _regular_file_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
+    """A file may grow by whole lines while it is read, as a log does, but must not shrink."""
+    size_before = os.fstat(file.fileno()).st_size
+    is_line_finished = True
+    while chunk := file.read(size):
+        is_line_finished = chunk.endswith((b"\n", b"\r"))
+        yield chunk
+    size_after = os.fstat(file.fileno()).st_size
+    if size_after < size_before or 0 < size_after < file.tell():  # The files in /proc always have a size of 0.
+        raise RegressError("the file was cut short while it was being read")
+    if size_after > size_before and not is_line_finished:
+        raise RegressError("the file is still being written, and its last line is unfinished")
+
+
+def _open_file_chunks(file: OpenFile, size: int) -> Iterator[bytes]:
     try:
         while chunk := file.read(size):
             yield encode(chunk) if isinstance(chunk, str) else chunk
@@ -136,59 +166,88 @@ def _object_chunks(file: IO[Any], size: int) -> Iterator[bytes]:
         raise RegressError(f"cannot read: {error}; open the file in binary mode") from None
 
 
-def _is_ready(file: io.FileIO, seconds: float | None) -> bool:
-    import select
-
-    return os.name == "nt" or bool(select.select([file], [], [], seconds)[0])  # Windows can only wait on sockets
-
-
-def _read_some(file: io.FileIO, size: int) -> bytes:
-    """A descriptor may be non-blocking, and is not ours to change: its other holders would feel that."""
-    while (data := file.read(size)) is None:
-        _is_ready(file, None)
-    return data
-
-
 def _stream_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
     """Every chunk but the last has `size` bytes, however a pipe delivers them."""
-    parts, length = list[bytes](), 0
+    parts: list[bytes] = []
+    length = 0
     while part := _read_some(file, size - length):
         parts.append(part)
         length += len(part)
         if length == size:
             widen_pipe(file.fileno())
             yield b"".join(parts)
-            parts, length = [], 0
+            parts = []
+            length = 0
     if parts:
         yield b"".join(parts)
 
 
 def _live_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
-    lines, deadline = 0, None
+    """Chunks as they arrive. Once the time for the opening lines is over, a PAUSE comes before each wait."""
+    lines = 0
+    deadline = None
     while True:
-        if deadline is not None and not _is_ready(file, max(0, deadline - time.monotonic())):
-            yield b""
-        if not (chunk := _read_some(file, size)):
+        if deadline is not None and not _wait_for_input(file, max(0, deadline - time.monotonic())):
+            yield PAUSE
+        chunk = _read_some(file, size)
+        if not chunk:
             return
         yield chunk
-        if deadline is None and (lines := lines + max(chunk.count(b"\n"), chunk.count(b"\r"))) >= 3:
-            deadline = time.monotonic() + _PATIENCE
-            widen_pipe(file.fileno())
+        if deadline is None:
+            lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
+            if lines >= _PATIENCE_LINES:
+                deadline = time.monotonic() + _PATIENCE_SECONDS
+                widen_pipe(file.fileno())
+
+
+def _read_some(file: io.FileIO, size: int) -> bytes:
+    """Wait for some bytes or the end. A descriptor may be non-blocking, and its other holders would feel a change."""
+    while (data := file.read(size)) is None:
+        _wait_for_input(file, None)
+    return data
+
+
+def _wait_for_input(file: io.FileIO, seconds: float | None) -> bool:
+    """Whether there was something to read within the time."""
+    import select
+
+    if os.name == "nt":  # Windows can wait only on sockets.
+        return True
+    readable, _, _ = select.select([file], [], [], seconds)
+    return bool(readable)
 
 
 def within_lines(chunks: Iterator[bytes], first: int, last: int | None) -> Iterator[bytes]:
-    done, after_cr = 0, False  # how many lines have ended
+    r"""The bytes of the lines from `first` to `last`, counted from 1. It reads no further than that.
+
+    >>> b"".join(within_lines(iter([b"a\nb", b"\nc\nd\n"]), 2, 3))
+    b'b\nc\n'
+    """
+    skipped = first - 1
+    done = 0  # how many lines have ended
+    is_after_cr = False
     for chunk in chunks:
-        if after_cr and chunk.startswith(b"\n"):  # the rest of the last line's ending
-            yield from [b"\n"] * (done >= first)
+        if is_after_cr and chunk.startswith(b"\n"):  # This is the rest of the last line's ending.
+            if done > skipped:
+                yield b"\n"
             chunk = chunk[1:]
-        after_cr = chunk.endswith(b"\r") if chunk else after_cr
-        ends = chunk.count(b"\n") + (chunk.count(b"\r") - chunk.count(b"\r\n") if b"\r" in chunk else 0)
-        if done >= first - 1 and (last is None or done + ends < last):
+        if chunk:
+            is_after_cr = chunk.endswith(b"\r")
+        done_after = done + _line_endings(chunk)
+        if done >= skipped and (last is None or done_after < last):
             yield chunk
-        elif done + ends >= first - 1:
-            lines = chunk.splitlines(keepends=True)[max(0, first - 1 - done) : last and last - done]
-            yield from [b"".join(lines)] * bool(lines)
-        done += ends
+        elif done_after >= skipped:
+            start = max(0, skipped - done)
+            stop = None if last is None else last - done
+            if wanted := chunk.splitlines(keepends=True)[start:stop]:
+                yield b"".join(wanted)
+        done = done_after
         if last is not None and done >= last:
             return
+
+
+def _line_endings(chunk: bytes) -> int:
+    count = chunk.count(b"\n")
+    if b"\r" in chunk:
+        count += chunk.count(b"\r") - chunk.count(b"\r\n")
+    return count

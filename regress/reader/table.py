@@ -1,11 +1,11 @@
 """A table in one or more sources of text: its layout, then its data in blocks of whole records."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from typing import NamedTuple
 
-from regress.core import limits
 from regress.core.batch import Dialect, Selection, T, Task
 from regress.core.errors import NoData, Origin, RegressError, quoted
+from regress.reader import cutting
 from regress.reader.conventions import Conventions, Sample, refuse_other_mark, settle
 from regress.reader.layout import Hints
 from regress.reader.layout.find import layout_of, refuse_other_columns
@@ -13,135 +13,163 @@ from regress.reader.layout.grid import NUMBER, Grid, Row
 from regress.reader.layout.heading import Heading, find_heading
 from regress.reader.layout.separator import best_grid
 from regress.reader.opening import Opening, is_enough
-from regress.reader.records import before_closing_comments, is_comment, too_long, whole_records
+from regress.reader.records import is_comment
 from regress.reader.scan import FileStart, TextPass
 from regress.reader.source import Source
 
-CHUNK_BYTES = 960 << 10  # a block is about this long: it fits the cache and a pipe, yet repays the calls into NumPy
+CHUNK_BYTES = 960 << 10  # A block is about this long: it fits the cache and a pipe, yet repays the calls into NumPy.
+_MOST_RANGES = 6  # of lines, that a note lists
+
+
+class _Named(NamedTuple):
+    """The first file that has a header, with which those of the others must agree."""
+
+    heading: Heading
+    header_line: int
+    origin: Origin
 
 
 class Table:
+    """Sources of text, one after another, as one table.
+
+    Making it reads the opening lines, and finds the `layout` and the `schema`. Each `scan` then reads the rows.
+    """
+
     def __init__(self, sources: list[Source], hints: Hints, cores: int = 1) -> None:
-        self.size = sum(status.st_size for source in sources if (status := source.status()))
         self.name = sources[0].name
-        self.bytes_read = 0
         self.hints = hints
+        self.size = sum(status.st_size for source in sources if (status := source.status()))  # of regular files only
+        self.bytes_read = 0  # in the current pass
         self._sources = sources
         self._cores = cores
         self._conventions: Conventions | None = None
-        self._named: tuple[Heading, Origin] | None = None  # the first heading that has a header
-        self._unread = openings = self._read_ahead()
-        separator = hints.separator or next((each.separator for each in openings if each.separator), None)
-        self._grid = grid = best_grid([each.lines for each in openings], hints._replace(separator=separator))
-        if not grid.body:
-            raise _no_rows(grid, openings)
-        self._headings = [self._heading(each, rows) for each, rows in zip(openings, grid.files)]
-        self.samples = [*map(self._sample, openings, self._headings)]
-        self.layout = layout_of(grid, self._headings)
+        self._named: _Named | None = None
+
+        openings = self._read_ahead()
+        self._unused_openings = openings  # The first pass goes on from these.
+        declared = next((opening.separator for opening in openings if opening.separator), None)
+        files = [opening.lines for opening in openings]
+        self._grid = best_grid(files, hints._replace(separator=hints.separator or declared))
+        if not self._grid.body:
+            raise _no_rows(self._grid, openings)
+        self._headings = [self._heading(opening, rows) for opening, rows in zip(openings, self._grid.files)]
+        self.samples = [self._sample(opening, heading) for opening, heading in zip(openings, self._headings)]
+        self.layout = layout_of(self._grid, self._headings)
         self.schema = self.layout.schema
 
     def header_place(self) -> str:
-        return self._named[1].place(self._named[0].header.line) if self._named and self._named[0].header else ""
+        """Where the header is, as in `a.csv, line 2`, or "" if there is none."""
+        return self._named.origin.place(self._named.header_line) if self._named else ""
 
     def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> TextPass[T]:
-        """Only sources that were opened with `twice` can be read again."""
+        """A pass over the rows. Only sources that were opened with `twice` can have a second."""
         rules = self.layout, selection, self._settled(selection)
         return TextPass(self._pieces(selection), self.size, rules, new_task, self._cores)
 
+    def dialect(self, selection: Selection) -> Dialect:
+        conventions = self._settled(selection)
+        decimal = conventions.decimal if conventions.is_shown else None
+        return Dialect(self.layout.separator, decimal, conventions.day_first)
+
     def _settled(self, selection: Selection) -> Conventions:
-        self._conventions = self._conventions or settle(self.samples, self.layout, selection, self.hints)
+        """The conventions, which the first selection settles for every pass."""
+        if self._conventions is None:
+            self._conventions = settle(self.samples, self.layout, selection, self.hints)
         return self._conventions
 
-    def dialect(self, selection: Selection) -> Dialect:
-        found = self._settled(selection)
-        return Dialect(self.layout.separator, found.decimal if found.is_shown else None, found.day_first)
+    def _open(self, source: Source) -> Opening:
+        return Opening(source, CHUNK_BYTES, self.hints.lines)
 
     def _read_ahead(self) -> list[Opening]:
         """As much as `cat` of the files would show: a small first file leaves room for the next."""
-        openings, rows, size = list[Opening](), 0, 0
+        openings = []
+        rows = size = 0
         for source in self._sources:
-            openings.append(opening := Opening(source, CHUNK_BYTES, self.hints.lines))
-            rows, size = rows + opening.rows, size + opening.size
+            opening = self._open(source)
+            openings.append(opening)
+            rows += opening.rows
+            size += opening.size
             if not opening.is_whole or is_enough(rows, size):
                 break
         return openings
 
     def _heading(self, opening: Opening, rows: list[Row]) -> Heading:
+        """One file's heading, checked against the first header."""
         try:
             heading = find_heading(self._grid, rows, opening.lines, opening.origin.lines_before)
             if not heading.body and not opening.is_whole:
                 raise RegressError("no rows of the table in the opening lines; give their lines with --lines")
             if self._named:
-                refuse_other_columns(heading, self._named[0], self._named[1].source)
+                refuse_other_columns(heading, self._named.heading, self._named.origin.source)
         except RegressError as error:
             raise error.within(opening.origin) from None
-        self._named = self._named or ((heading, opening.origin) if heading.header else None)
+        if heading.header and not self._named:
+            self._named = _Named(heading, heading.header.line, opening.origin)
+        return heading
+
+    def _later_heading(self, opening: Opening, selection: Selection) -> Heading:
+        """The heading of a file that had no part in settling the layout and the conventions, checked against both."""
+        heading = self._heading(opening, self._grid.rows_of(opening.lines))
+        conventions = self._settled(selection)
+        if conventions.is_shown and not self.hints.decimal:
+            columns = [wanted.column for wanted in selection.inputs if not wanted.is_time]
+            refuse_other_mark(self._sample(opening, heading), self.layout, columns, conventions.decimal)
         return heading
 
     def _sample(self, opening: Opening, heading: Heading) -> Sample:
         return Sample(opening.origin, [row for row in heading.body if self._grid.fits(row)])
 
     def _pieces(self, selection: Selection) -> Iterator[FileStart | memoryview]:
-        unread, self._unread, self.bytes_read = self._unread, [], 0
-        for count, source in enumerate(self._sources):
-            opening = unread[count] if count < len(unread) else Opening(source, CHUNK_BYTES, self.hints.lines)
-            if count < len(self._headings):
-                heading = self._headings[count]
-            else:
-                heading = self._heading(opening, self._grid.rows_of(opening.lines))
-                if (found := self._settled(selection)).is_shown and not self.hints.decimal:
-                    columns = [each.column for each in selection.inputs if not each.is_time]
-                    refuse_other_mark(self._sample(opening, heading), self.layout, columns, found.decimal)
+        """For each file, its start and then its blocks. A file is opened only when its turn comes."""
+        openings, self._unused_openings = self._unused_openings, []
+        self.bytes_read = 0
+        for index, source in enumerate(self._sources):
+            opening = openings[index] if index < len(openings) else self._open(source)
+            heading = self._headings[index] if index < len(self._headings) else self._later_heading(opening, selection)
             origin = opening.origin
-            for row in heading.others if selection.strict and not heading.header else ():
-                if NUMBER in row.kinds:
-                    message = (
-                        f"{quoted(row.text)} is above the rows and has a number, so --strict refuses to leave it out"
-                    )
-                    raise RegressError(message, row.line).within(origin)
-            yield FileStart(
-                origin._replace(lines_before=origin.lines_before + heading.start), _places(heading.others, origin)
-            )
-            for data in _cut(opening.chunks(heading.start), self.layout.separator):
-                self.bytes_read += len(data)
-                yield data
+            if selection.strict and not heading.header:
+                _refuse_titles_with_numbers(heading.others, origin)
+            body_origin = origin._replace(lines_before=origin.lines_before + heading.start)
+            yield FileStart(body_origin, _places(heading.others, origin))
+            for block in cutting.blocks(opening.chunks(heading.start), self.layout.separator):
+                self.bytes_read += len(block)
+                yield block
 
 
 def _no_rows(grid: Grid, openings: list[Opening]) -> RegressError:
     """Why the opening lines have no row. A line or two of text, such as a header, is no data rather than bad data."""
     lines = [line for opening in openings for line in opening.lines if line.strip()]
     comments = [line for line in lines if is_comment(line)]
-    cause = ""
-    if any(character.isdigit() for comment in comments for character in comment):
-        cause = "a line that starts with # is a comment, so if those are the rows, put their first cells in quotes"
     texts = {row.text for rows in grid.files for row in rows}
+    may_be_rows = len(comments) >= len(texts) and any(map(str.isdigit, "".join(comments)))
+    about_comments = "a line that starts with # is a comment, so if those are the rows, put their first cells in quotes"
     if len(texts) <= 2 and openings[-1].is_whole:
-        return NoData(f"no data to fit; {cause}" if cause else "no data to fit", lines)
-    if not cause or len(comments) < len(texts):
-        cause = "if the separator is unusual, give it with -d"
-    return RegressError(f"no numbers in the opening lines; {cause}").within(openings[-1].origin)
+        return NoData(f"no data to fit; {about_comments}" if may_be_rows else "no data to fit", lines)
+    remedy = about_comments if may_be_rows else "if the separator is unusual, give it with -d"
+    return RegressError(f"no numbers in the opening lines; {remedy}").within(openings[-1].origin)
+
+
+def _refuse_titles_with_numbers(titles: list[Row], origin: Origin) -> None:
+    """With no header to set them apart from the rows, such titles are too doubtful for --strict."""
+    for title in titles:
+        if NUMBER in title.kinds:
+            message = f"{quoted(title.text)} is above the rows and has a number, so --strict refuses to leave it out"
+            raise RegressError(message, title.line).within(origin)
 
 
 def _places(rows: list[Row], origin: Origin) -> str:
-    """As in `a.csv, lines 1-3, 5`."""
+    """Where these rows are, as in `a.csv, lines 1-3, 5`, or "" if there are none."""
     lines = [origin.lines_before + line for row in rows for line in range(row.line, row.last_line + 1)]
-    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0])]
-    runs = [lines] if len(runs) > 6 else runs
-    spans = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-    return spans and ", ".join(filter(None, [origin.source, f"line{'s' * (len(lines) > 1)} {spans}"]))
-
-
-def _cut(chunks: Iterator[bytes], separator: str) -> Iterator[memoryview]:
-    """An empty chunk, which is a live source's pause, is passed on."""
-    rest = b""
-    for chunk in chunks:
-        data = rest + chunk
-        # Chunks are far shorter than the limit, so only the first record can be too long.
-        if len(data) > limits.LINE_BYTES + 2 and not whole_records(data[: limits.LINE_BYTES + 2], separator):
-            raise too_long(1)
-        end = before_closing_comments(data, whole_records(data, separator), separator)
-        rest = data[end:]
-        if end or not chunk:
-            yield memoryview(data)[:end]
-    if rest:
-        yield memoryview(rest)
+    if not lines:
+        return ""
+    runs = [[lines[0]]]
+    for line in lines[1:]:
+        if line == runs[-1][-1] + 1:
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    if len(runs) > _MOST_RANGES:
+        runs = [lines]
+    ranges = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    place = f"lines {ranges}" if len(lines) > 1 else f"line {ranges}"
+    return f"{origin.source}, {place}" if origin.source else place

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from regress.core.batch import Selection
-from regress.core.schema import EMPTY, NUMBERS, Schema
+from regress.core.schema import Schema
 
 _TOTAL = r"\b(sub)?totals? ?:?$|^(average|mean):$"
 
@@ -16,12 +16,6 @@ def label_columns(schema: Schema, selection: Selection) -> tuple[int, ...]:
     """
     candidates = sorted({0, schema.row_labels})
     return tuple(column for column in candidates if column not in selection.keys)
-
-
-def label_column(schema: Schema, selection: Selection) -> int | None:
-    """The last of the `label_columns` that holds text, for a table whose columns each have one type."""
-    of_text = [column for column in label_columns(schema, selection) if schema.kinds[column] not in (NUMBERS, EMPTY)]
-    return of_text[-1] if of_text else None
 
 
 def is_total(label: str, not_missing: Iterable[str] = ()) -> bool:

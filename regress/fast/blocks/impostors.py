@@ -11,12 +11,11 @@ import numpy as np
 from regress.core.limbs import Ints
 from regress.core.text import encode
 from regress.fast.blocks.fields import Fields
-from regress.fast.blocks.text import LF, QUOTE, SPACE, Flags, Text, places_of
+from regress.fast.blocks.text import BYTE_ORDER_MARK, HASH, LF, QUOTE, SPACE, Flags, Text, places_of
 from regress.reader.layout import Layout
 from regress.reader.rows import RowReader
 
-_HASH, _COLON = b"#:"
-_BYTE_ORDER_MARK = 0xEF  # its first byte
+_COLON = ord(":")
 _LOWER_CASE = 0x2020202020  # the bit in each of five bytes that makes a letter lower case
 _TOTAL = int.from_bytes(b"total", "little")
 _NO_BREAK_SPACE = int.from_bytes("\xa0".encode(), "little")
@@ -27,13 +26,13 @@ def _bytes_or_blank(chosen: bytes) -> Flags:
     return np.array([byte <= SPACE or byte in chosen for byte in range(256)])
 
 
-_MAY_START_COMMENT = _bytes_or_blank(bytes([_HASH, _BYTE_ORDER_MARK]))
+_MAY_START_COMMENT = _bytes_or_blank(bytes([HASH, BYTE_ORDER_MARK[0]]))
 _MAY_END_TOTAL = _bytes_or_blank(b'lLsS:"\xa0')
 
 
 def not_rows(text: Text, fields: Fields, rows: RowReader) -> Iterator[Ints | Flags]:
     """Indexes into `fields.lines`, a set for each kind of record."""
-    if text.holds(_HASH) or text.holds(_BYTE_ORDER_MARK):
+    if text.holds(HASH) or text.holds(BYTE_ORDER_MARK[0]):
         yield _comments(text, fields)
     for line in rows.lookalikes:
         yield _starting_with(text, fields, encode(line.partition("\n")[0])[:8])
@@ -72,8 +71,9 @@ def _totals(text: Text, fields: Fields, column: int) -> Ints:
     starts, ends, last_bytes = starts[rows], ends[rows], last_bytes[rows]
     last_eight = text.word(ends, -8)
     is_suspect = (last_bytes == _COLON) | (last_bytes <= SPACE) | (last_eight >> 48 == _NO_BREAK_SPACE)
-    is_suspect |= last_eight >> 24 | _LOWER_CASE == _TOTAL
-    is_suspect |= (last_eight << 8) >> 24 | _LOWER_CASE == _TOTAL
+    last_five = last_eight >> 24
+    five_before_last = (last_eight << 8) >> 24
+    is_suspect |= ((last_five | _LOWER_CASE) == _TOTAL) | ((five_before_last | _LOWER_CASE) == _TOTAL)
     return rows.compress(is_suspect & (starts < ends))
 
 

@@ -1,72 +1,109 @@
-"""Which bytes of a block are within quotes. It works on bits, 64 places to a word."""
+"""Which bytes of a block are within quotes.
+
+A byte is within quotes if an odd number of them come up to it, as in simdjson. That agrees with the row reader wherever
+each quote opens or closes a cell, or is doubled. A line where it may not agree is left to the row reader.
+
+The work is done on bits, one for each byte of the block and 64 to a word.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from regress.fast.blocks.text import CR, QUOTE, SPACE, Flags, Text, Words
+from regress.fast.blocks.text import BYTE_ORDER_MARK, CR, HASH, QUOTE, SPACE, TAB, Flags, Text, Words
+
+Bits = Words
 
 
-def hide_quoted(text: Text, separators: Flags, may_join_lines: bool) -> tuple[list[int], bool]:
-    """Clear the separators within quotes, and line ends too if that may be done and every quote is plain.
+class Quoting(NamedTuple):
+    doubts: list[int]  # a place in each line where counting quotes may not do
+    has_joined_lines: bool  # whether any line's end is within quotes, and was hidden
 
-    Returns places in the lines where pairing off the quotes may not do, and whether any line end was cleared.
+
+def hide_quoted(text: Text, separators: Flags, may_join_lines: bool) -> Quoting:
+    """Clear the flags of the separators that are within quotes. The separators include the ends of lines.
+
+    Those are cleared, in `text.newlines` too, only if lines may be joined and every quote in the block is plain.
+    Otherwise the count starts afresh in each line, and one that ends within quotes is in doubt.
     """
-    quotes, bounds = _packed(text.bytes == QUOTE), _packed(separators)
-    quoted, doubts = _after_odd_count(quotes), list[int]()
-    if (hidden := quoted & bounds).any():
-        if (hidden & (line_ends := _packed(text.newlines))).any():
+    quotes = _packed(text.bytes == QUOTE)
+    bounds = _packed(separators)
+    quoted = _after_odd_count(quotes)
+    doubts: list[int] = []
+    hidden = quoted & bounds
+    if hidden.any():
+        line_ends = _packed(text.newlines)
+        if (hidden & line_ends).any():
             if may_join_lines and _are_plain(text, quotes, quoted, bounds, line_ends):
-                separators &= (outside := _unpacked(~quoted))
+                outside = _unpacked(~quoted)
+                separators &= outside
                 text.newlines &= outside
-                return [], True
-            ends, closing = np.flatnonzero(text.newlines), np.zeros_like(separators)  # start each line afresh
-            doubts = ends[np.diff(_unpacked(quoted)[ends], prepend=False)].tolist()
-            closing[doubts] = True
-            quoted = _after_odd_count(quotes | _packed(closing))
+                return Quoting([], has_joined_lines=True)
+            doubts = _ends_of_unbalanced_lines(text, quoted)
+            added_quotes = np.zeros_like(separators)
+            added_quotes[doubts] = True
+            quoted = _after_odd_count(quotes | _packed(added_quotes))
         separators &= _unpacked(~quoted)
     stray = _stray(quotes, quoted, bounds)
     if stray.any():
-        stray &= ~_after(_after(bounds, 1) & _packed(text.bytes == SPACE), 0)
+        padding = _after(bounds, first=1) & _packed(text.bytes == SPACE)  # One space may come before an opening quote.
+        stray &= ~_after(padding, first=0)
         doubts += np.flatnonzero(_unpacked(stray)).tolist()
-    return doubts, False
+    return Quoting(doubts, has_joined_lines=False)
 
 
-def _stray(quotes: Words, quoted: Words, bounds: Words) -> Words:
-    """A quote opens only at the start of a cell, or as the second of a doubled pair. Elsewhere it is an inch mark."""
-    return quotes & quoted & ~_after(bounds | quotes, 1)
+def _ends_of_unbalanced_lines(text: Text, quoted: Bits) -> list[int]:
+    """Where the lines end that have an odd number of quotes."""
+    ends = np.flatnonzero(text.newlines)
+    is_unbalanced = np.diff(_unpacked(quoted)[ends], prepend=False)
+    places: list[int] = ends[is_unbalanced].tolist()
+    return places
 
 
-def _are_plain(text: Text, quotes: Words, quoted: Words, bounds: Words, line_ends: Words) -> bool:
-    """Whether each opens or closes a whole cell, and none can be in a comment."""
-    may_follow = bounds | quotes | _packed(text.bytes == CR)
-    if quoted[-1] >> 63 or _stray(quotes, quoted, bounds).any() or (_after(quotes & ~quoted, 0) & ~may_follow).any():
+def _stray(quotes: Bits, quoted: Bits, bounds: Bits) -> Bits:
+    """The quotes that open by the count, but neither start a cell nor are the second of a pair: inch marks."""
+    return quotes & quoted & ~_after(bounds | quotes, first=1)
+
+
+def _are_plain(text: Text, quotes: Bits, quoted: Bits, bounds: Bits, line_ends: Bits) -> bool:
+    """Whether each quote opens or closes a whole cell or is doubled, and none can be in a comment."""
+    is_left_open = quoted[-1] >> 63
+    if is_left_open or _stray(quotes, quoted, bounds).any():
         return False
-    if text.holds(0xEF) and "\ufeff".encode() in bytes(text.view):
+    after_closing = _after(quotes & ~quoted, first=0)
+    may_follow_closing = bounds | quotes | _packed(text.bytes == CR)
+    if (after_closing & ~may_follow_closing).any():
         return False
-    if not text.holds(ord("#")):
+    if text.holds(BYTE_ORDER_MARK[0]) and BYTE_ORDER_MARK in bytes(text.view):
+        return False
+    if not text.holds(HASH):
         return True
-    openers = _packed((text.bytes == ord("#")) | (text.bytes == SPACE) | (text.bytes == ord("\t")))
-    return not _unpacked(_after(line_ends & ~quoted, 1) & openers)[: text.length].any()
+    record_starts = _after(line_ends & ~quoted, first=1)
+    may_start_comment = _packed((text.bytes == HASH) | (text.bytes == SPACE) | (text.bytes == TAB))
+    return not _unpacked(record_starts & may_start_comment)[: text.length].any()
 
 
-def _packed(flags: Flags) -> Words:
+def _packed(flags: Flags) -> Bits:
     return np.packbits(flags, bitorder="little").view("<u8")
 
 
-def _unpacked(bits: Words) -> Flags:
+def _unpacked(bits: Bits) -> Flags:
     return np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool)
 
 
-def _after(bits: Words, first: int) -> Words:
-    """Each bit moved on one place, with `first` in the first."""
-    moved: Words = bits << np.uint64(1)
+def _after(bits: Bits, *, first: int) -> Bits:
+    """The places just after those that are set. `first` is the bit for the block's first place."""
+    moved: Bits = bits << np.uint64(1)
     moved[1:] |= bits[:-1] >> 63
     moved[0] |= first
     return moved
 
 
-def _after_odd_count(bits: Words) -> Words:
-    """For each place, whether an odd number of the bits up to it are set."""
+def _after_odd_count(bits: Bits) -> Bits:
+    """For each place, whether an odd number of the bits up to and including it are set."""
     for shift in (1, 2, 4, 8, 16, 32):
-        bits = bits ^ bits << np.uint64(shift)
-    bits[1:] ^= -np.bitwise_xor.accumulate(bits[:-1] >> 63)
+        bits = bits ^ (bits << np.uint64(shift))
+    # Each word now counts its own bits only, so it is inverted if the words before it have an odd count.
+    is_odd_before = np.bitwise_xor.accumulate(bits[:-1] >> 63)
+    bits[1:] ^= -is_odd_before  # Minus one has every bit set.
     return bits

@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from regress.core.audit import Audit
 from regress.core.batch import Batch
+from regress.core.column import Column
+from regress.core.limbs import Ints, Limbs
 from regress.fast.blocks.fields import Fields
 from regress.fast.blocks.impostors import not_rows
 from regress.fast.blocks.sift import Sifter, Values
@@ -16,58 +17,80 @@ from regress.fast.blocks.text import QUOTE, SPACE, Flags, Text
 from regress.fast.blocks.values import ValueReader
 from regress.reader.rows import RowReader
 
-_FEW = 8  # rows, which the row reader looks at sooner than NumPy could
+_FEW_ROWS = 8  # The row reader looks at so many sooner than NumPy could.
 
 
 class BlockReader:
+    """Reads what its row reader would, but not in the lines' order: a block's plain rows come before the others."""
+
     def __init__(self, rows: RowReader) -> None:
         self._rows = rows
-        self._layout = layout = rows.layout
-        self._values = ValueReader(rows.parser, layout)
+        self._layout = rows.layout
+        self._values = ValueReader(rows.parser, rows.layout)
         self._sifter = Sifter(rows.parser)
-        vacant = [column for column in rows.parser.selection.vacant if column < layout.span]
-        self._empty = [layout.border + column for column in (*vacant, *range(layout.schema.width, layout.span))]
-        self._empty += range(layout.border)
+        self._empty_columns = _empty_columns(rows)
 
     @staticmethod
     def suits(rows: RowReader) -> bool:
-        columns = [*(each.column for each in rows.parser.inputs), *rows.parser.levels]
-        has_cells = bool(rows.parser.inputs) and max(columns) < rows.layout.span
-        return has_cells and rows.layout.separator.isascii() and sys.byteorder == "little"
+        """Whether it can read this table: there are values to read, and a usual row has a cell for each."""
+        if not rows.parser.inputs or not rows.layout.separator.isascii() or sys.byteorder != "little":
+            return False
+        columns = [*(source.column for source in rows.parser.inputs), *rows.parser.levels]
+        return max(columns) < rows.layout.span
 
-    def read(self, data: memoryview, audit: Audit) -> Iterator[Batch[Any]]:
+    def read(self, data: memoryview, audit: Audit) -> Iterator[Batch[Limbs] | Batch[Column]]:
+        """The complete rows of a block of whole records. The audit gains what became of its other lines."""
         text = Text(data)
-        fields = Fields(text, self._layout, not self._rows.parser.selection.every_row)
+        fields = Fields(text, self._layout, may_join_lines=not self._rows.parser.selection.every_row)
         audit.lines = int(fields.numbers[-1]) - 1
-        others = np.ones(len(fields.line_ends), bool)
-        if len(fields.lines) and not text.holds(0):
+        is_for_row_reader = np.ones(len(fields.line_ends), bool)
+        if len(fields.lines) and not text.holds(0):  # The row reader refuses a NUL byte.
             values = self._values.read(text, fields)
             handed = self._doubtful(text, fields, values)
-            rows = slice(len(others)) if len(handed) == len(others) else fields.lines
-            if batch := self._sifter.sift(fields.numbers[rows], values, handed, audit):
+            has_every_line = len(fields.lines) == len(fields.line_ends)
+            lines = slice(len(fields.lines)) if has_every_line else fields.lines  # A slice needs no copy.
+            if batch := self._sifter.sift(fields.numbers[lines], values, handed, audit):
                 yield batch
-            others[rows] = handed
-        if lines := others.nonzero()[0].tolist():
-            last_plain_row = audit.last_row
-            numbered = map(enumerate, fields.texts(lines), fields.numbers[lines].tolist())
-            yield from self._rows.read(chain.from_iterable(numbered), audit)
-            if audit.footer and audit.footer.line < last_plain_row:
-                raise audit.footer
-            audit.last_row = max(audit.last_row, last_plain_row)
+            is_for_row_reader[lines] = handed
+        if is_for_row_reader.any():
+            yield from self._hand_over(fields, is_for_row_reader.nonzero()[0].tolist(), audit)
+
+    def _hand_over(self, fields: Fields, lines: list[int], audit: Audit) -> Iterator[Batch[Column]]:
+        """Give these lines to the row reader. It cannot see that a plain row follows a footer, so that is done here."""
+        last_plain_row = audit.last_row
+        numbered = map(enumerate, fields.texts(lines), fields.numbers[lines].tolist())
+        yield from self._rows.read(chain.from_iterable(numbered), audit)
+        if audit.footer and audit.footer.line < last_plain_row:
+            raise audit.footer
+        audit.last_row = max(audit.last_row, last_plain_row)
 
     def _doubtful(self, text: Text, fields: Fields, values: Values) -> Flags:
-        """Records that may be something other than rows, however well their values read."""
-        doubtful = np.zeros(len(fields.lines), bool)
-        for column in self._empty:
-            doubtful |= np.not_equal(*fields.bare([column]))
+        """For each of `fields.lines`, whether it may be something other than a row, however well its values read."""
+        is_doubtful = np.zeros(len(fields.lines), bool)
+        for column in self._empty_columns:
+            starts, ends = fields.bare([column])
+            is_doubtful |= starts != ends
         for suspects in not_rows(text, fields, self._rows):
-            doubtful[suspects] = True
-        rows = np.flatnonzero(~values.valid.any(axis=0)) if values.missing.any() else fields.lines[:0]
-        if len(rows) <= _FEW:  # with no value, it may be only separators
-            doubtful[rows] = True
-        else:
-            every = [*range(self._layout.border + self._layout.span)]
-            starts, ends = (edges.reshape(len(every), -1)[:, rows] for edges in fields.raw(every))
-            filled = (ends > starts) & ((first := text.at(starts)) > SPACE) & (first != QUOTE)
-            doubtful[rows] |= ~filled.any(axis=0)
-        return doubtful
+            is_doubtful[suspects] = True
+        if values.missing.any():
+            without_values = np.flatnonzero(~values.valid.any(axis=0))
+            is_doubtful[self._perhaps_blank(text, fields, without_values)] = True
+        return is_doubtful
+
+    def _perhaps_blank(self, text: Text, fields: Fields, rows: Ints) -> Ints:
+        """Those of these rows that may be bare separators, which are silent, rather than rows with missing values."""
+        if len(rows) <= _FEW_ROWS:
+            return rows
+        columns = list(range(int(self._layout.border) + self._layout.span))
+        starts, ends = (edges.reshape(len(columns), -1)[:, rows] for edges in fields.raw(columns))
+        first_bytes = text.at(starts)
+        is_filled = (starts < ends) & (first_bytes > SPACE) & (first_bytes != QUOTE)
+        return rows.compress(~is_filled.any(axis=0))
+
+
+def _empty_columns(rows: RowReader) -> list[int]:
+    """The columns of `Fields` that a plain row leaves empty: a border, any left out as empty, and trailing ones."""
+    layout = rows.layout
+    vacant = [column for column in rows.parser.selection.vacant if column < layout.span]
+    columns = [*vacant, *range(layout.schema.width, layout.span)]
+    return [0, *(column + 1 for column in columns)] if layout.border else columns

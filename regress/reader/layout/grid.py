@@ -37,6 +37,7 @@ class Kinds(dict[str, str]):
         return self[cell]
 
     def _classify(self, cell: str) -> str:
+        """The cheapest tests come first, so that a plain table compiles no pattern."""
         is_plain_number = cell.lstrip("-").replace(".", "", 1).isdecimal()
         if is_plain_number or (cell == "-" and self._markers.dash_is_zero):
             return NUMBER
