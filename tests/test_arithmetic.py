@@ -11,6 +11,7 @@ from conftest import seeds
 
 from regress.core.index import Index
 from regress.core.limbs import Limbs
+from regress.core.matmul import matmul
 from regress.core.quotients import nearest
 from regress.fast.products import ProductSums
 from regress.solver import Dependent
@@ -70,6 +71,15 @@ def test_the_largest_parts_never_overflow(value):
     for _ in range(3):
         total = total.added_at(np.zeros(rows, int), column * column, rows)
     assert fractions(total) == [3 * rows * value**2]
+
+
+def test_false_warnings_from_a_product_of_matrices_are_hidden():
+    """A true overflow raises the same flags as the false ones on Apple's M4."""
+    huge = np.full((20, 20), 1e300)
+    with np.errstate(all="raise"):
+        assert np.isinf(matmul(huge, huge)).all()
+        with pytest.raises(FloatingPointError):
+            huge @ huge
 
 
 def test_a_quotient_near_a_tie_is_never_certain_and_wrong():

@@ -226,6 +226,7 @@ class Limbs:
         return self + -other
 
     def __mul__(self, other: "Limbs") -> "Limbs":
+        """Multiply as on paper, first carrying whichever factor has the larger parts if the product needs it."""
         a, b = self, other
         # A part of the product is a sum of at most as many products as the shorter factor has parts.
         while (bound := a.bound * b.bound * min(len(a.parts), len(b.parts))) >= _ROOM:

@@ -56,6 +56,7 @@ def t_quantile(level: Fraction, df: int | None) -> Fraction:
 
 
 def _f_sides(f: Fraction | float, above: int, df: int | None) -> _Sides:
+    """Return the sides of f in the F distribution."""
     if not f:
         return _Sides(0.0, 1.0, 0.0)
     if df is None:

@@ -89,6 +89,7 @@ def _read_in_two_steps(text: Text, starts: Ints, ends: Ints, mark: int | None, p
 
 
 def _read(text: Text, starts: Ints, ends: Ints, mark: int | None, places: int, *, with_exponents: bool) -> Numbers:
+    """Read all the cells in one way: take off the exponents, line up the marks, and join the digits."""
     valid = np.ones(len(starts), bool)
     exponents = None
     if with_exponents:

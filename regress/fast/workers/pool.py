@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic
 
+from regress.core.batch import T
 from regress.fast.workers.future import Future
 from regress.fast.workers.process import SLOT_BYTES, SLOTS, Worker
 from regress.reader.scan import BlockRunner
@@ -12,15 +13,15 @@ from regress.reader.scan import BlockRunner
 MOST_WORKERS = 61
 
 
-class WorkerPool:
+class WorkerPool(Generic[T]):
     """Up to `size` workers, each with a runner of its own."""
 
-    def __init__(self, new_runner: Callable[[], BlockRunner[Any]], size: int) -> None:
+    def __init__(self, new_runner: Callable[[], BlockRunner[T]], size: int) -> None:
         self._new_runner = new_runner
         self._size = min(size, MOST_WORKERS)
-        self._pending: dict[Worker, deque[Future]] = {}  # each worker's futures, oldest first
+        self._pending: dict[Worker, deque[Future[T]]] = {}  # each worker's futures, oldest first
 
-    def offer(self, block: memoryview) -> Future | None:
+    def offer(self, block: memoryview) -> Future[T] | None:
         """Give the block to a worker and return its future, or return None if no worker can take it now."""
         if len(block) > SLOT_BYTES:
             return None
@@ -29,7 +30,7 @@ class WorkerPool:
         if not worker:
             return None
         worker.give(block)
-        future = Future()
+        future: Future[T] = Future()
         self._pending[worker].append(future)
         return future
 
@@ -54,7 +55,7 @@ class WorkerPool:
         while self._receive(timeout=0):
             pass
 
-    def wait_for(self, future: Future) -> None:
+    def wait_for(self, future: Future[T]) -> None:
         while not future.is_done:
             self._receive(timeout=None)
 
@@ -68,7 +69,7 @@ class WorkerPool:
             self._pending[worker].popleft().complete(worker.receive())
         return bool(ready)
 
-    def finish(self, parents_runner: BlockRunner[Any]) -> list[Any]:
+    def finish(self, parents_runner: BlockRunner[T]) -> list[Any]:
         """Return what each process's task has kept, the parent's first. They all finish at the same time."""
         for worker in self._pending:
             worker.ask_to_finish()

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from regress.core.batch import T
 from regress.core.sharing import widen_pipe
 from regress.reader.scan import BlockRunner
 
@@ -60,7 +61,7 @@ class _Failure(NamedTuple):
 class Worker:
     """The parent's handle on a worker, which answers each request in turn. Raises OSError if none can be started."""
 
-    def __init__(self, new_runner: Callable[[], BlockRunner[Any]]) -> None:
+    def __init__(self, new_runner: Callable[[], BlockRunner[T]]) -> None:
         context = multiprocessing.get_context("fork") if CAN_FORK else multiprocessing.get_context("spawn")
         # A RawArray lies in a file, which a forked worker has no need of and a limit on files' sizes could forbid.
         memory = mmap.mmap(-1, SLOTS * SLOT_BYTES) if CAN_FORK else context.RawArray("B", SLOTS * SLOT_BYTES)
@@ -121,7 +122,7 @@ class Worker:
         return [worker for worker in workers if worker._ends.incoming in ready]
 
 
-def _work(new_runner: Callable[[], BlockRunner[Any]], memory: "SharedMemory", ends: _Ends, parents_ends: _Ends) -> None:
+def _work(new_runner: Callable[[], BlockRunner[T]], memory: "SharedMemory", ends: _Ends, parents_ends: _Ends) -> None:
     """The life of a worker. It leaves when its pipes close, as they do however the parent ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parents_ends.close()

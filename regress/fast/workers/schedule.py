@@ -45,11 +45,11 @@ class Schedule(Generic[T]):
         self._bytes_started = bytes_started
         self._seconds_working = 0.0
         self._numpy_runner: NumpyRunner[T] | None = None
-        self._pool: WorkerPool | None = None
+        self._pool: WorkerPool[T] | None = None
 
     def run(self, pieces: Iterator[Piece]) -> Generator[Outcome[T], None, list[Any]]:
         """Yield the pieces' outcomes in order, and then return what each process's task has kept."""
-        pending: deque[Future] = deque()
+        pending: deque[Future[T]] = deque()
         try:
             for piece in pieces:
                 if not isinstance(piece, memoryview):
@@ -65,7 +65,7 @@ class Schedule(Generic[T]):
             if self._pool:
                 self._pool.stop()
 
-    def _outcomes(self, pending: deque[Future], most_left: int) -> Iterator[Outcome[T]]:
+    def _outcomes(self, pending: deque[Future[T]], most_left: int) -> Iterator[Outcome[T]]:
         """Yield the oldest outcomes: those that have come, and as many more as must be waited for."""
         while pending and (pending[0].is_done or len(pending) > most_left):
             future = pending.popleft()
@@ -73,7 +73,7 @@ class Schedule(Generic[T]):
                 self._pool.wait_for(future)
             yield future.outcome
 
-    def _start(self, block: memoryview) -> Future:
+    def _start(self, block: memoryview) -> Future[T]:
         self._bytes_started += len(block)
         if not self._pool and self._workers_repay():
             from regress.fast.workers.pool import WorkerPool
