@@ -103,6 +103,8 @@ REFUSED = [
     ("Trial, north\n" + rows("7,{x},{y}"), ["line 1", "--header"]),
     ("t,v\n" + rows("0.{i},{x},{y}"), ["line 1", "2 names for 3 columns"]),
     ("year,sales\n2019,$1,200\n2020,$2,400\n2021,$3,700\n", ["'$1,200'", "quotes"]),
+    ("year,sales\n2018,$900\n2019,$1,200\n2020,$2,400\n2021,$3,700\n", ["'$1,200'", "quotes"]),
+    ("year,sales\n2019,1,050,000\n2020,2,400,500\n2021,3,700,100\n", ["2 names short", "quotes", "--no-header"]),
     ("shop,sales\nash,1,200.50\nelm,2,400.00\n", ["'1,200.50'", "--header"]),
     ("# x y\n" + BLANK + "\n# x z\n" + BLANK, ["line 7", "names changed", "--lines 7:"]),
     ("x,y\n" + CSV + "x,z\n" + CSV, ["line 6", "names changed", "--lines 6:"]),
@@ -343,7 +345,7 @@ def test_the_directives_of_a_plot_are_a_preamble(regress):
     comments = "# This file was created by gmx energy\n# GROMACS rocks\n#\n"
     directives = '@    title "Energies"\n@    xaxis  label "Time (ps)"\n@TYPE xy\n@ view 0.15, 0.15, 0.75, 0.85\n'
     directives += '@ legend on\n@ legend 0.78, 0.8\n@ legend length 2\n@ s0 legend "Potential"\n'
-    status, out, err = regress(comments + directives + BLANK, "--names", "-D", ",")
+    status, out, err = regress(comments + directives + BLANK, "--names", "-D", ",", "--strict")
     assert (status, out) == (0, "c1,intercept\n" + ",".join(ANSWER) + "\n") and "lines 4-11" in err
 
 
@@ -361,6 +363,14 @@ def test_stray_quotes_that_swallow_rows_get_a_note(fast, regress, reading):
 def test_a_changed_header_is_not_hidden_by_a_filter(regress):
     data = "k,x,y\n" + rows("a,{x},{y}") + "k,x,z\n" + rows("a,{x},{y}")
     regress(data, "--where", "k == 'a'").refuses("line 6", "names changed")
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_header_of_years_that_changes_is_no_row(fast, regress, reading):
+    reading(fast)
+    first = "land,2019,2020\n" + rows("landes,{x},{y}")
+    assert regress(first, "-H").out == ",".join(ANSWER) + "\n"
+    regress(first + "land,2021,2022\n" + rows("a,{x},{y}"), "-H").refuses("line 6", "names changed", "--lines 6:")
 
 
 def test_a_control_arm_may_fill_the_opening_rows(regress):

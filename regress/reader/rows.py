@@ -36,7 +36,7 @@ class RowReader:
     error only if a row follows.
 
     An accelerator that reads valid rows itself must still hand over those that are no rows however well their values
-    read: comments, `lookalikes`, totals by their `label_columns`, and records that hold quoted rows.
+    read: comments, lookalikes of the heading, totals by their `label_columns`, and records that hold quoted rows.
     """
 
     def __init__(self, layout: Layout, selection: Selection, conventions: Conventions) -> None:
@@ -49,7 +49,13 @@ class RowReader:
         self._aliases = [_names_in(names) for names in layout.schema.aliases]
         self._heading_cells = [split(text, layout.separator) for text in layout.heading]
         # These lines of the heading would pass for rows if they came again. The others fail, and are known by that.
-        self.lookalikes = {text for text in (layout.header, *layout.heading) if text and self._would_parse(text)}
+        self._lookalikes = {text for text in (layout.header, *layout.heading) if text and self._would_parse(text)}
+        self._header_start = _through_first_name(layout, self._kinds) if layout.header in self._lookalikes else ""
+
+    def lookalike_starts(self) -> set[str]:
+        """How a line starts that may be a part of the heading again, although it would pass for a row."""
+        starts = {text.partition("\n")[0] for text in (*self._lookalikes, self._header_start)}
+        return starts - {""}
 
     def read(self, lines: Iterable[Line], audit: Audit) -> Iterator[Batch[Column]]:
         return self.parser.batches(self._rows(lines, audit))
@@ -139,11 +145,15 @@ class RowReader:
     def _set_aside(self, record: Record, table_start: int, audit: Audit) -> bool:
         """Account for a record that must not be parsed as a row, and say whether this was one."""
         line, text, cells = record
-        if text in self.lookalikes:
+        if text in self._lookalikes:
             if text != self.layout.header:
                 audit.remark("repeat", Remark(1, line))
             elif WORD not in self._kinds.of(cells):
                 self.parser.leave_out(line, "header", audit)
+            return True
+        if self._header_start and text.startswith(self._header_start):
+            if not self._repeats_header(line, cells):
+                self._start_footer(self._other_header_error(record), table_start, audit)
             return True
         if "\n" in text and self._holds_quoted_rows(text):
             audit.remark("quoted", Remark(1, line), strict=self._selection.strict)
@@ -238,6 +248,16 @@ class RowReader:
             if kind == NUMBER or (kind == DATE and source.is_time):
                 return True
         return False
+
+
+def _through_first_name(layout: Layout, kinds: Kinds) -> str:
+    """The start of a header such as `country,2019,2020`, by which `country,2021,2022` is known as another; or ""."""
+    name = layout.schema.names[0]
+    if kinds[name] != WORD or name not in layout.header:
+        return ""
+    before, _, after = layout.header.partition(name)
+    padding, separator, _ = after.partition(layout.separator)
+    return before + name + padding + separator if separator else ""
 
 
 def _names_in(cells: Iterable[str]) -> list[str]:

@@ -152,7 +152,7 @@ def _no_rows(grid: Grid, openings: list[Opening]) -> RegressError:
 def _refuse_titles_with_numbers(titles: list[Row], origin: Origin) -> None:
     """With no header to set them apart from the rows, such titles are too doubtful for --strict."""
     for title in titles:
-        if NUMBER in title.kinds:
+        if NUMBER in title.kinds and not title.is_directive:
             message = f"{quoted(title.text)} is above the rows and has a number, so --strict refuses to leave it out"
             raise RegressError(message, title.line).within(origin)
 

@@ -138,6 +138,13 @@ class Fields:
             ends[-1] -= self._text.at(ends[-1], -1) == CR
         return starts.ravel(), ends.ravel()
 
+    def ends(self, column: int) -> Ints:
+        """The ends that `raw` gives for one column, at half the cost."""
+        ends: Ints = self._ends[column].copy()
+        if self._starts is None and self._text.has_cr and column == self._span - 1:
+            ends -= self._text.at(ends, -1) == CR
+        return ends
+
     def bare(self, columns: list[int]) -> tuple[Ints, Ints]:
         """The same as `raw`, less the cells' padding and quotes."""
         starts, ends = self.raw(columns)

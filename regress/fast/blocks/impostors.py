@@ -1,7 +1,7 @@
 """Records whose values may read well, but which the row reader may yet find to be no plain rows.
 
 Each search finds at least the records that the row reader would set aside or remark on, and leaves the verdict to it.
-Each begins with a test that costs next to nothing, and that an ordinary block fails.
+A block of nothing but numbers needs none of them.
 """
 
 from collections.abc import Iterator
@@ -16,73 +16,74 @@ from regress.reader.layout import Layout
 from regress.reader.rows import RowReader
 
 _COLON = ord(":")
-_LOWER_CASE = 0x2020202020  # the bit in each of five bytes that makes a letter lower case
-_TOTAL = int.from_bytes(b"total", "little")
-_NO_BREAK_SPACE = int.from_bytes("\xa0".encode(), "little")
+_LOWER_CASE = 0x20  # the bit that makes a letter lower case
+_NO_BREAK_SPACE = "\xa0".encode()
 
 
-def _bytes_or_blank(chosen: bytes) -> Flags:
-    """A flag for each of the 256 bytes, set for these and for blanks."""
-    return np.array([byte <= SPACE or byte in chosen for byte in range(256)])
-
-
-_MAY_START_COMMENT = _bytes_or_blank(bytes([HASH, BYTE_ORDER_MARK[0]]))
-_MAY_END_TOTAL = _bytes_or_blank(b'lLsS:"\xa0')
-
-
-def not_rows(text: Text, fields: Fields, rows: RowReader) -> Iterator[Ints | Flags]:
-    """Indexes into `fields.lines`, a set for each kind of record."""
-    if text.holds(HASH) or text.holds(BYTE_ORDER_MARK[0]):
+def not_rows(text: Text, fields: Fields, rows: RowReader, numeric: set[int]) -> Iterator[Ints | Flags]:
+    """Indexes into `fields.lines`, a set for each kind of record. Each cell of the `numeric` columns is a number."""
+    if 0 not in numeric and (text.holds(HASH) or text.holds(BYTE_ORDER_MARK[0])):
         yield _comments(text, fields)
-    for line in rows.lookalikes:
-        yield _starting_with(text, fields, encode(line.partition("\n")[0])[:8])
-    if any(map(text.holds, b"tT:")):
-        for column in rows.label_columns:
-            if column < rows.layout.span:
-                yield _totals(text, fields, column + int(rows.layout.border))
+    for start in rows.lookalike_starts():
+        yield _starting_with(text, fields, encode(start)[:8])
+    for column in rows.label_columns:
+        if column not in numeric and column < rows.layout.span:
+            yield _totals(text, fields, column + int(rows.layout.border))
     if fields.has_joined_lines:
         yield _holding_quoted_rows(text, fields, rows.layout)
 
 
 def _comments(text: Text, fields: Fields) -> Flags:
-    """The records that start with #, or with a byte-order mark, which is no part of their first cell."""
+    """The records that start with #, with a byte-order mark that is no part of a cell, or with blanks that hide one."""
     starts, ends = fields.raw([0])
     starts = fields.past_padding(starts, ends, 1)
-    return _MAY_START_COMMENT.take(text.at(starts)) & (starts < ends)
+    first = text.at(starts)
+    is_suspect: Flags = (first == HASH) | (first == BYTE_ORDER_MARK[0]) | (first <= SPACE)
+    return is_suspect & (starts < ends)
 
 
 def _starting_with(text: Text, fields: Fields, start: bytes) -> Flags:
     """The records that start with these bytes, of which there are at most eight."""
     mask = np.uint64((1 << 8 * len(start)) - 1)
-    matches: Flags = text.word(fields.line_starts()) & mask == int.from_bytes(start, "little")
+    matches: Flags = (text.word(fields.line_starts()) & mask) == int.from_bytes(start, "little")
     return matches
 
 
 def _totals(text: Text, fields: Fields, column: int) -> Ints:
-    """The records whose cell in this column ends in `total` or `totals`, in a colon, or in padding that hides those."""
-    starts, ends = fields.raw([column])
-    last_bytes = text.at(ends, -1)
-    if ((last_bytes <= SPACE) | (last_bytes == QUOTE)).any():
+    """The records whose cell in this column ends in `total` or `totals`, in a colon, or in blanks that hide those."""
+    ends = fields.ends(column)
+    last = text.at(ends, -1)
+    is_empty = np.zeros(len(ends), bool)
+    if (last <= SPACE).any():
         starts, ends = fields.bare([column])
-        last_bytes = text.at(ends, -1)
-    rows = _MAY_END_TOTAL.take(last_bytes).nonzero()[0]
-    if not len(rows):
-        return rows
-    starts, ends, last_bytes = starts[rows], ends[rows], last_bytes[rows]
-    last_eight = text.word(ends, -8)
-    is_suspect = (last_bytes == _COLON) | (last_bytes <= SPACE) | (last_eight >> 48 == _NO_BREAK_SPACE)
-    last_five = last_eight >> 24
-    five_before_last = (last_eight << 8) >> 24
-    is_suspect |= ((last_five | _LOWER_CASE) == _TOTAL) | ((five_before_last | _LOWER_CASE) == _TOTAL)
-    return rows.compress(is_suspect & (starts < ends))
+        is_empty = starts >= ends
+        last = text.at(ends, -1)
+    elif (is_quoted := last == QUOTE).any():
+        ends -= is_quoted
+        last = text.at(ends, -1)
+    last_but_one = text.at(ends, -2)
+    is_suspect = (last == _COLON) | (last <= SPACE)
+    is_suspect |= (last_but_one == _NO_BREAK_SPACE[0]) & (last == _NO_BREAK_SPACE[1])
+    last |= _LOWER_CASE
+    last_but_one |= _LOWER_CASE
+    for word in (b"total", b"totals"):
+        rows = ((last_but_one == word[-2]) & (last == word[-1])).nonzero()[0]
+        for offset, letter in enumerate(word[:-2], -len(word)):
+            rows = rows.compress((text.at(ends[rows], offset) | _LOWER_CASE) == letter)
+        is_suspect[rows] = True
+    return np.flatnonzero(is_suspect & ~is_empty)
 
 
 def _holding_quoted_rows(text: Text, fields: Fields, layout: Layout) -> Flags:
-    """The records in which two or more lines have a row's number of separators, counting those within quotes."""
-    line_ends = places_of(text.bytes == LF)
-    separators = places_of(text.bytes == ord(layout.separator))
-    cell_counts = np.diff(np.searchsorted(separators, line_ends), prepend=0) + 1
+    """The records in which two or more lines have a row's number of cells, if their quotes are ignored."""
+    cell_ends = places_of((text.bytes == LF) | (text.bytes == ord(layout.separator)))
+    last_cells = np.flatnonzero(text.at(cell_ends) == LF)
+    cell_counts = np.diff(last_cells, prepend=-1)
     is_row_wide = (cell_counts >= layout.cell_counts.start) & (cell_counts < layout.cell_counts.stop)
-    rows_by_record = np.diff(np.searchsorted(line_ends[is_row_wide], fields.line_ends, "right"), prepend=0)
-    holds_rows: Flags = rows_by_record[fields.lines] > 1
-    return holds_rows
+    holds_rows = np.zeros(len(fields.line_ends), bool)
+    # Of two such lines in one record, the first does not end the record, and the second is the next such line.
+    wide_ends = cell_ends[last_cells.compress(is_row_wide)]
+    firsts = np.flatnonzero(~text.newlines.take(wide_ends[:-1]))
+    records = np.searchsorted(fields.line_ends, wide_ends[firsts])
+    holds_rows[records.compress(wide_ends[firsts + 1] <= fields.line_ends[records])] = True
+    return holds_rows[fields.lines]

@@ -70,12 +70,21 @@ class BlockReader:
         for column in self._empty_columns:
             starts, ends = fields.bare([column])
             is_doubtful |= starts != ends
-        for suspects in not_rows(text, fields, self._rows):
+        for suspects in not_rows(text, fields, self._rows, self._numeric_labels(values)):
             is_doubtful[suspects] = True
         if values.missing.any():
             without_values = np.flatnonzero(~values.valid.any(axis=0))
             is_doubtful[self._perhaps_blank(text, fields, without_values)] = True
         return is_doubtful
+
+    def _numeric_labels(self, values: Values) -> set[int]:
+        """Those of the first column and the label columns that have a number in every line of the block."""
+        columns = (0, *self._rows.label_columns)
+        return {
+            source.column
+            for source, is_valid in zip(self._rows.parser.inputs, values.valid)
+            if source.column in columns and not source.is_time and is_valid.all()
+        }
 
     def _perhaps_blank(self, text: Text, fields: Fields, rows: Ints) -> Ints:
         """Those of these rows that may be bare separators, which are silent, rather than rows with missing values."""

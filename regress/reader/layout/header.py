@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from regress.core.errors import RegressError, quoted
 from regress.reader.layout.grid import BLANK, DATE, WORD, Grid, Row, has_value
-from regress.reader.layout.short_header import short_header
+from regress.reader.layout.short_header import refuse_thousands_commas, short_header
 from regress.reader.records import BLANKS, split, uncommented
 
 _UNIT = (
@@ -44,9 +44,11 @@ def text_header(grid: Grid, text: list[Row], body: list[Row], lines: list[str]) 
         longer = [row for row in longer if grid.separator + " " not in row.text]
     if candidates := sorted(exact + longer):
         return max(_below_last_gap(grid, candidates, body, lines), key=lambda row: _fullness(grid, row))
-    if not text or _heads_another_table(grid, text[-1], body):
+    if not text:
         return None
-    return short_header(grid, text[-1], [row for row in body if grid.fits(row)] or grid.body)
+    fitting = [row for row in body if grid.fits(row)] or grid.body
+    refuse_thousands_commas(grid, text[-1], fitting)
+    return None if _heads_another_table(grid, text[-1], body) else short_header(grid, text[-1], fitting)
 
 
 def _has_spare_names(grid: Grid, row: Row) -> bool:

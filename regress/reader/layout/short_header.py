@@ -4,6 +4,7 @@ R and pandas write a header so above row labels. But it may be a title, or a hea
 the rows' extra cell may be the thousands of a number. A wrong guess would shift every name by one.
 """
 
+import re
 from itertools import pairwise
 
 from regress.core import cells
@@ -34,7 +35,6 @@ def short_header(grid: Grid, row: Row, body: list[Row]) -> Row | None:
     if row.used == 1 and not labels_are_text:
         _refuse_decimal_commas(grid, row, body)
         return None
-    _refuse_thousands_commas(grid, row, body)
     if labels_are_text:
         return header
     if grid.separator == BLANKS:  # Any title splits into cells here, so its width is weak evidence.
@@ -67,19 +67,26 @@ def _refuse_decimal_commas(grid: Grid, word: Row, body: list[Row]) -> None:
         raise RegressError(f"the commas below {quoted(word.text)} may be decimal marks; {remedies}", word.line)
 
 
-def _refuse_thousands_commas(grid: Grid, header: Row, body: list[Row]) -> None:
-    """`year,sales` above `2019,$1,200` may lack no name at all."""
-    if grid.separator == "," and all(map(_torn_number, body)):
-        number = quoted(_torn_number(body[0]))
-        problem = f"{quoted(header.text)} is one name short, and the comma in {number} may mark thousands"
-        remedies = "put such numbers in quotes, or give --header if the first column labels the rows"
-        raise RegressError(f"{problem}; {remedies}", header.line)
+def refuse_thousands_commas(grid: Grid, row: Row, body: list[Row]) -> None:
+    """`year,sales` above `2019,$1,200` may lack no name at all. All of `body` has the table's width."""
+    extra_cells = grid.width - row.used
+    if grid.separator != "," or grid.hints.header or row.used < 2 or extra_cells < 1 or has_value(row.kinds):
+        return
+    if not body or any(len(_torn_numbers(below)) < extra_cells for below in body):
+        return
+    number = quoted(_torn_numbers(body[0])[0])
+    problem = (
+        f"{quoted(row.text)} is {counted(extra_cells, 'name')} short, and the comma in {number} may mark thousands"
+    )
+    if extra_cells == 1:
+        otherwise = "give --header if the first column labels the rows"
+    else:
+        otherwise = "give --no-header if it is a title"
+    raise RegressError(f"{problem}; put such numbers in quotes, or {otherwise}", row.line)
 
 
-def _torn_number(row: Row) -> str:
-    """Two of the row's cells and their comma, if that may be one number with a thousands mark; otherwise ""."""
-    for left, right in pairwise(row.cells):
-        joined = f"{left},{right}"
-        if right[:3].isdecimal() and joined in row.text and cells.spelling(joined, "."):
-            return joined
-    return ""
+def _torn_numbers(row: Row) -> list[str]:
+    """Each two of the row's cells, with their comma, that may be one number with a thousands mark."""
+    pairs = (f"{left},{right}" for left, right in pairwise(row.cells) if right[:3].isdecimal())
+    # The middle group of 1,050,000 starts with a zero, which the first group of a number cannot.
+    return [pair for pair in pairs if pair in row.text and cells.spelling(re.sub(r"^0(?=\d\d,)", "1", pair), ".")]
