@@ -1,5 +1,6 @@
 """Partial sums, and the recipes that spread them over files, cores and machines."""
 
+import decimal
 import json
 import random
 import re
@@ -85,7 +86,7 @@ def test_damage(regress):
     line = regress("1,2,1\n2,1,3\n3,5,2\n4,4,4\n", "--sums").out
     regress(line[:-20], "--merge").refuses("cut off")
     regress("[" * 100_000, "--merge").refuses("sums")
-    changes = [({"version": 3}, "version"), ({"unit": "7"}, "damaged"), ({"unit": "1" + "0" * 100_000}, "limit")]
+    changes = [({"version": 4}, "version"), ({"unit": "7"}, "damaged"), ({"unit": "1" + "0" * 100_000}, "limit")]
     # Each pair of these sums could be, but not all of them at once.
     changes.append(({"sums": ["10", "9", "10", "9", "-9", "10", "0", "0", "0", "1"]}, "damaged"))
     for change, words in changes:
@@ -180,3 +181,43 @@ def test_groups_of_very_many_terms_keep_a_triangle_each(fast, regress, reading, 
     monkeypatch.setattr("regress.sums.plan.TERMS_IN_STACKS", 0)
     assert regress(firms, *options, "--sums").out == regress(sums, "--merge", "--sums").out == sums != ""
     assert regress(firms, *options, "--robust", "--json") == robust
+
+
+def with_table_fields(line, **more):
+    fields = json.loads(line)
+    return json.dumps(fields | {"table": fields["table"] | more}) + "\n"
+
+
+def test_sums_carry_the_columns_of_percentages(regress):
+    shards = regress("x,y\n10%,1\n", "--sums").out + regress("x,y\n0.2,200%\n", "--sums").out
+    assert json.loads(regress(shards, "--merge", "--sums").out)["table"]["percentages"] == [1, 2]
+
+
+def test_sums_carry_a_frames_order_of_levels(regress):
+    line = regress("k,y\nlow,1\nlow,1\nhigh,3\n", "y ~ k", "--sums").out
+
+    def ordered(*levels):
+        return with_table_fields(line, level_orders=[[1, levels]])
+
+    assert regress(line + ordered("low", "high"), "--merge").out == "2,1\n"
+    assert json.loads(regress(ordered("low", "high"), "--merge", "--sums").out)["version"] == 3
+    regress(ordered("low", "high") + ordered("high", "low"), "--merge").refuses("line 2", "levels of k")
+    fields = json.loads(regress(ordered("high", "low") + ordered("high", "low", "mid"), "--merge", "--sums").out)
+    assert (fields["version"], fields["table"]["level_orders"]) == (2, [[1, ["high", "low", "mid"]]])
+
+
+def test_times_with_no_date_in_version_2_still_count_from_1900(regress):
+    old = json.loads(regress("t,y\n1900-01-01T00:01,1\n1900-01-01T00:02,3\n", "y ~ seconds(t)", "--sums").out)
+    old["model"]["predictors"][0][1] = "seconds(c1,'%H:%M')"
+    old = json.dumps(old | {"version": 2}) + "\n"
+    for sums in (old, regress(old, "--merge", "--sums").out):
+        assert regress(sums, "--merge", "--at", "00:03").out == "00:03,5\n"
+    new = regress("t,y\n00:03,5\n", "y ~ seconds(t, '%H:%M')", "--sums").out
+    regress(old + new, "--merge").refuses("different model")
+
+
+def test_long_sums_owe_nothing_to_the_decimal_context(regress):
+    sums = regress("1e390,1e-390\n3,7\n", "--sums")
+    with decimal.localcontext(prec=3, traps=[decimal.Inexact, decimal.Rounded]) as context:
+        assert regress(sums.out, "--merge", "--sums") == sums and sums.status == 0
+        assert not any(context.flags.values())

@@ -15,43 +15,31 @@ ROUNDED_DIGITS = 15  # a number with decimals and this many digits is taken for 
 _MISSING = frozenset(["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>", "\\n", ".", "-", "?"])
 _SPACES = "\xa0\u202f\u2009"
 _CURRENCY = "(?:(?:US|R|A|C|CA|AU|NZ|HK)?[$]|[¢£¤¥₠-₿])"
+_LONGEST_CURRENCY = len("US$")
 _TYPESET = str.maketrans("−–‐‑－＋．，％’０１２３４５６７８９", "-----+.,%'0123456789")
+_SIGNS = {"": "", "+": "", "-": "-", "()": "-"}  # what the signs around a number may come to, when put together
 _LARGEST = 10**limits.DIGITS
 
 
-@functools.cache
-def _bare(mark: str) -> re.Pattern[str]:
-    return re.compile(rf"([-+]?)(?=[{mark}]?[0-9])([0-9]*+)(?:[{mark}]([0-9]*+))?(?:[eEdD]([-+]?[0-9]++))?")
+class Dress(NamedTuple):
+    """What a spreadsheet has put around a number's digits."""
+
+    is_percentage: bool = False
+    currency: str = ""
+    is_accounting: bool = False  # it has a currency sign, thousands marks or parentheses
 
 
-@functools.cache
-def _dressed(mark: str) -> re.Pattern[str]:
-    """A number as a spreadsheet shows it. The second way of grouping is India's."""
-    gap = f"[{OTHER_MARK[mark]}'{_SPACES}]"
-    grouped = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+|[1-9][0-9]?(?:{gap}[0-9]{{2}})+{gap}[0-9]{{3}}"
-    return re.compile(
-        rf"([-+(]?)(?:{_CURRENCY}\s*+)?([-+(]?)((?:{grouped})(?:[{mark}][0-9]*+)?|[0-9{mark}]++(?:[eE][-+]?[0-9]++)?)"
-        rf"([-)]?)\s*+(%|{_CURRENCY})?(\)?)"
-    )
+BARE = Dress()
 
 
-def spelling(text: str, mark: str) -> tuple[str, str, str, str, bool] | None:
-    """A number's sign, whole digits, decimals and exponent, and whether it is a percentage; None if it is no number."""
-    if match := _bare(mark).fullmatch(text):
-        return match[1], match[2], match[3] or "", match[4] or "", False
-    other = OTHER_MARK[mark]
-    if "-" in text and (sign := text.replace("-", "", 1).strip()) and len(sign) < 4 and re.fullmatch(_CURRENCY, sign):
-        return "", "0", "", "", False  # an accountant's zero
-    is_word = not any(map(str.isdigit, text)) or (text[0].isalpha() and "$" not in text)
-    if is_word or (text[-4:-3] != other and text.lstrip("-").replace(other, "", 1).isdecimal() and other in text):
-        return None  # the usual ways to fail, which need not wait for a long pattern to compile
-    if not (match := _dressed(mark).fullmatch((text if text.isascii() else text.translate(_TYPESET)).strip())):
-        return None
-    minus = {"": "", "+": "", "-": "-", "()": "-"}.get(match[1] + match[2] + match[4] + match[6])
-    bare = _bare(mark).fullmatch("".join(match[3].replace(other, "").replace("'", "").split()))
-    if minus is None or not bare:
-        return None
-    return minus, bare[2], bare[3] or "", bare[4] or "", match[5] == "%"
+class Spelling(NamedTuple):
+    """A number's text, taken apart."""
+
+    sign: str
+    whole: str
+    decimals: str
+    exponent: str
+    dress: Dress
 
 
 class Number(NamedTuple):
@@ -60,14 +48,110 @@ class Number(NamedTuple):
     is_percentage: bool
 
 
-def number(text: str, mark: str = ".") -> Number | None:
-    if not (parts := spelling(text, mark)):
+@functools.cache
+def _bare_pattern(mark: str) -> re.Pattern[str]:
+    """Its groups are the sign, the whole digits, the decimals and the exponent."""
+    return re.compile(rf"([-+]?)(?=[{mark}]?[0-9])([0-9]*+)(?:[{mark}]([0-9]*+))?(?:[eEdD]([-+]?[0-9]++))?")
+
+
+@functools.cache
+def _dressed_pattern(mark: str) -> re.Pattern[str]:
+    """A number as a spreadsheet shows it."""
+    gap = f"[{OTHER_MARK[mark]}'{_SPACES}]"
+    in_threes = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+"
+    as_in_india = rf"[1-9][0-9]?(?:{gap}[0-9]{{2}})+{gap}[0-9]{{3}}"
+    grouped = rf"(?:{in_threes}|{as_in_india})(?:[{mark}][0-9]*+)?"
+    ungrouped = rf"[0-9{mark}]++(?:[eE][-+]?[0-9]++)?"
+    return re.compile(
+        rf"(?P<before>[-+(]?)(?:(?P<currency>{_CURRENCY})\s*+)?(?P<opening>[-+(]?)"
+        rf"(?P<digits>{grouped}|{ungrouped})"
+        rf"(?P<closing>[-)]?)\s*+(?P<unit>%|{_CURRENCY})?(?P<after>\)?)"
+    )
+
+
+def spelling(text: str, mark: str) -> Spelling | None:
+    """The parts of a number with this decimal mark, or None if the text is no such number.
+
+    >>> spelling("($1,200.50)", ".")[:3]
+    ('-', '1200', '50')
+    >>> spelling("1,200.50", ",") is None
+    True
+    """
+    if match := _bare_pattern(mark).fullmatch(text):
+        return Spelling(match[1], match[2], match[3] or "", match[4] or "", BARE)
+    if currency := _currency_of_zero(text):
+        return Spelling("", "0", "", "", Dress(False, currency, True))
+    if _is_plainly_no_number(text, mark):
         return None
-    sign, whole, decimals, exponent, percent = parts
+    if not text.isascii():
+        text = text.translate(_TYPESET)
+    return _dressed_spelling(text.strip(), mark)
+
+
+def _currency_of_zero(text: str) -> str | None:
+    """The sign in an accountant's zero, such as `$ -`."""
+    if "-" not in text:
+        return None
+    sign = text.replace("-", "", 1).strip()
+    if 0 < len(sign) <= _LONGEST_CURRENCY and re.fullmatch(_CURRENCY, sign):
+        return sign
+    return None
+
+
+def _is_plainly_no_number(text: str, mark: str) -> bool:
+    """Whether it is a word or has the other decimal mark. These usual failures need not compile a long pattern."""
+    if not any(map(str.isdigit, text)) or (text[0].isalpha() and "$" not in text):
+        return True
+    other = OTHER_MARK[mark]
+    could_be_thousands = text[-4:-3] == other
+    return other in text and not could_be_thousands and text.lstrip("-").replace(other, "", 1).isdecimal()
+
+
+def _dressed_spelling(text: str, mark: str) -> Spelling | None:
+    match = _dressed_pattern(mark).fullmatch(text)
+    if not match:
+        return None
+    parts = match.groupdict("")
+    signs = parts["before"] + parts["opening"] + parts["closing"] + parts["after"]
+    ungrouped = "".join(parts["digits"].replace(OTHER_MARK[mark], "").replace("'", "").split())
+    bare = _bare_pattern(mark).fullmatch(ungrouped)
+    if not bare or signs not in _SIGNS:
+        return None
+    _, whole, decimals, exponent = bare.groups("")
+    # A minus may follow only what are surely decimals: `2,500-` is a class that has no upper end.
+    if parts["closing"] == "-" and (not decimals or re.fullmatch("[1-9][0-9]{0,2}[.,][0-9]{3}", parts["digits"])):
+        return None
+    is_percentage = parts["unit"] == "%"
+    currency = parts["currency"]
+    if parts["unit"] and not is_percentage:
+        if currency:
+            return None
+        currency = parts["unit"]
+    is_accounting = bool(currency) or ungrouped != parts["digits"] or signs == "()"
+    dress = Dress(is_percentage, currency, is_accounting and not is_percentage)
+    return Spelling(_SIGNS[signs], whole, decimals, exponent, dress)
+
+
+def number(text: str, mark: str = ".") -> Number | None:
+    """The exact value of a cell, or None if it is no number. A number beyond the limits is an error.
+
+    >>> number("12.5%").value
+    (125, 1000)
+    """
+    parts = spelling(text, mark)
+    return number_spelled(text, parts) if parts else None
+
+
+def number_spelled(text: str, parts: Spelling) -> Number:
+    """The same, for a text whose spelling is known."""
+    sign, whole, decimals, exponent, dress = parts
     digits = whole + decimals
     if len(digits) > limits.DIGITS:
         raise RegressError(f"{quoted(text)} has more than the limit of {limits.DIGITS} digits")
-    numerator, denominator = int(sign + digits), 10 ** (len(decimals) + 2 * percent)
+    numerator = int(sign + digits)
+    denominator = 10 ** len(decimals)
+    if dress.is_percentage:
+        denominator *= 100
     if exponent and numerator:
         power = int(exponent.lstrip("+-0")[:5] or 0)  # five digits are past the limit already
         if exponent.startswith("-"):
@@ -76,28 +160,50 @@ def number(text: str, mark: str = ".") -> Number | None:
             numerator *= 10**power
         if abs(numerator) > denominator * _LARGEST or abs(numerator) * _LARGEST < denominator:
             raise RegressError(f"{quoted(text)} is beyond the limit of 1e±{limits.DIGITS}")
-    return Number((numerator, denominator), len(digits) if decimals else 0, percent)
+    return Number((numerator, denominator), len(digits) if decimals else 0, dress.is_percentage)
+
+
+def either_mark(text: str, mark: str) -> str:
+    """The message for a cell such as `1,234`, whose mark parts thousands if `mark` is the decimal one."""
+    other = OTHER_MARK[mark]
+    remedies = f"give --decimal {other} for decimals, or --decimal {mark} for thousands"
+    return f"the '{other}' in {quoted(text)} may mark decimals or thousands; {remedies}"
 
 
 class Markers:
-    """What stands for a missing value. A marker that is a number matches by value: -999 covers -999.00."""
+    """What stands for a missing value: the usual texts, with those of --na (`extra`), less those of --not-na.
+
+    A marker that is a number also matches by value, so -999 covers -999.00.
+    """
 
     def __init__(self, extra: Iterable[str] = (), exempt: Iterable[str] = (), mark: str = ".") -> None:
-        self.own = {text.strip().lower() for text in extra}
+        self.extra = {text.strip().lower() for text in extra}
         self._exempt = {text.strip().lower() for text in exempt}
-        self._words = (_MISSING - self._exempt) | self.own
+        self._words = (_MISSING - self._exempt) | self.extra
         self._labels = {""} if "na" in self._exempt else {"", "NA"}
-        self.values, self.exempt_values = (_values(texts, mark) for texts in (self.own, self._exempt))
+        self.values = _values(self.extra, mark)
+        self.exempt_values = _values(self._exempt, mark)
         self.dash_is_zero = "-" in self._exempt
 
     def __contains__(self, text: str) -> bool:
-        return text.strip().lower() in self._words or (not text.strip("*") and text not in self._exempt)
+        is_stars = not text.strip("*")  # as Fortran writes a number that overflows its field
+        return text.strip().lower() in self._words or (is_stars and text not in self._exempt)
+
+    def is_extra(self, text: str) -> bool:
+        """Whether the user gave this very text to --na."""
+        return text.strip().lower() in self.extra
+
+    def has_value(self, value: Ratio) -> bool:
+        return bool(self.values) and Fraction(*value) in self.values
 
     def among_labels(self, texts: list[str]) -> set[str]:
-        """In a key or a category few things are missing: `none` and `-` are levels like any other."""
-        own = {text for text in texts if text.lower() in self.own} if self.own else set()
-        return own | self._labels
+        """The labels that are missing, of these and the usual ones. `none` and `-` are levels like any other."""
+        if not self.extra:
+            return self._labels
+        return self._labels | {text for text in texts if text.lower() in self.extra}
 
 
-def _values(texts: Iterable[str], mark: str) -> set[Fraction]:
-    return {Fraction(*found.value) for text in texts if (found := number(text, mark) or number(text))}
+def _values(texts: Iterable[str], mark: str) -> frozenset[Fraction]:
+    """Of the texts that are numbers, with the table's decimal mark or else with a point."""
+    numbers = (number(text, mark) or number(text) for text in texts)
+    return frozenset(Fraction(*parsed.value) for parsed in numbers if parsed)

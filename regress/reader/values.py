@@ -1,25 +1,38 @@
 """What a row's cells mean, and every message about a cell."""
 
+import re
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import islice
+from typing import NamedTuple
 
-from regress.core import cells, dates, schema
+from regress.core import cells, dates, evidence, schema
 from regress.core.audit import Audit, Key, Remark
-from regress.core.batch import Batch, Input, Labels, Selection
+from regress.core.batch import Batch, Input, Labels, Selection, Test
 from regress.core.column import Column, Ratio
 from regress.core.errors import RegressError, listed, quoted
+from regress.core.evidence import Style
+from regress.core.extremes import Sighting
 from regress.core.schema import Schema
 from regress.core.text import composed
-from regress.reader.conventions import MARK_NAMES, Conventions, either_mark
-
-Parsed = tuple[int, list[Ratio], list[int], list[int]]  # a complete row: its line, inputs, labels' codes and digits
+from regress.reader.conventions import MARK_NAMES, Conventions
 
 _BATCH_CELLS = 16_384
+_LEAST_BATCH_ROWS = 256
+
+
+class Parsed(NamedTuple):
+    """A complete row."""
+
+    line: int
+    values: list[Ratio]  # of its inputs
+    codes: list[int]  # of its labels
+    digits: list[int]  # of each input that has decimals
 
 
 class Levels:
-    """The texts met in one column, each with its code. Code 0 is a missing one."""
+    """The texts met in one column, each with its code, which is its place in `texts`. Code 0 is a missing one."""
+
+    keeps_texts = True
 
     def __init__(self, markers: cells.Markers) -> None:
         self.texts = [""]
@@ -30,150 +43,281 @@ class Levels:
         return self._codes.get(text) or self.codes([text])[0]
 
     def codes(self, texts: list[str]) -> list[int]:
-        texts = texts if "".join(texts).isascii() else [*map(composed, texts)]
-        known, start = self._codes, len(self.texts)
+        texts = _composed(texts)
+        known = self._codes
         known.update(dict.fromkeys(self._markers.among_labels(texts), 0))
-        gaps = len(known) - start  # by which a new text's place in the dict is ahead of its code
-        codes = [known.setdefault(text, len(known) - gaps) for text in texts]
-        self.texts += [*islice(reversed(known), len(known) - gaps - start)][::-1]
+        size_before = len(known)
+        surplus = size_before - len(self.texts)  # many texts may have code 0, so the dict is the longer by this much
+        codes = [known.setdefault(text, len(known) - surplus) for text in texts]
+        newest_first = list(islice(reversed(known), len(known) - size_before))
+        self.texts += reversed(newest_first)
         return codes
 
 
+class TestedLevels(Levels):
+    """For a column that only a test reads. The texts that the test does not name share a code, and are not kept."""
+
+    keeps_texts = False
+    _OTHER = 1
+
+    def __init__(self, markers: cells.Markers, named: set[str]) -> None:
+        super().__init__(markers)
+        self.texts += ["\0", *sorted(named)]  # no test can name a NUL
+        self._codes = {text: code for code, text in enumerate(self.texts)}
+        self._codes |= dict.fromkeys(markers.among_labels(self.texts), 0)
+
+    def codes(self, texts: list[str]) -> list[int]:
+        texts = _composed(texts)
+        known = self._codes | dict.fromkeys(self._markers.among_labels(texts), 0)
+        return [known.get(text, self._OTHER) for text in texts]
+
+
+def _composed(texts: list[str]) -> list[str]:
+    return texts if "".join(texts).isascii() else [*map(composed, texts)]
+
+
 class RowParser:
+    """Turns a row's cells into the values and codes that the selection asks for."""
+
     def __init__(self, columns: Schema, selection: Selection, conventions: Conventions) -> None:
         self.schema = columns
         self.selection = selection
         self.conventions = conventions
         self.markers = cells.Markers(conventions.missing, conventions.not_missing, conventions.decimal)
-        tested = selection.test or Selection(())
-        self.inputs = tuple(dict.fromkeys([*selection.inputs, *tested.inputs]))
-        self.levels = {column: Levels(self.markers) for column in (*selection.labels, *tested.labels)}
+        self.inputs = selection.inputs  # followed by those that only the test reads
+        self.levels = {column: Levels(self.markers) for column in selection.labels}
+        if test := selection.test:
+            self.inputs = tuple(dict.fromkeys([*selection.inputs, *test.inputs]))
+            for column in test.labels:
+                self.levels.setdefault(column, TestedLevels(self.markers, test.texts[column]))
+        self.comma_in_doubt = conventions.comma_in_doubt  # until a row shows the mark
         self.time_cells = dict(conventions.time_cells)
         self._day_first = dict(conventions.day_first)
 
     def parse(self, line: int, row: Sequence[str], audit: Audit) -> Parsed | None:
         """None for a row that is left out."""
         selection = self.selection
-        if (test := selection.test) and (tested := self._complete(line, row, test.inputs, test.labels, audit)) is None:
-            return None
-        if test and tested and not len(self._batch([tested], test.inputs, test.labels).apply(test.passing)):
-            audit.last_row = line
-            audit.left_out += [line] * selection.every_row
+        audit.evidence.declared = self.markers.exempt_values
+        if selection.test and not self._passes(selection.test, line, row, audit):
             return None
         for column in selection.vacant:
             if row[column] and row[column] not in self.markers:
-                message = (
-                    f"{quoted(row[column])} is in a column that was left out as empty; choose the predictors with -x"
-                )
-                raise RegressError(message, line, self.schema.describe(column))
-        if not (found := self._complete(line, row, selection.inputs, selection.labels, audit)):
-            return None
-        audit.last_row = line
-        audit.widen(found[3])
-        return found
+                raise RegressError(self._not_vacant(row[column]), line, self.schema.describe(column))
+        parsed = self._complete(line, row, selection.inputs, selection.labels, audit)
+        if parsed:
+            audit.last_row = line
+            audit.widen(parsed.digits)
+        return parsed
 
     def batches(self, parsed: Iterator[Parsed]) -> Iterator[Batch[Column]]:
+        """An error waits until the rows above it have been yielded, as a term may fail on one of those."""
+        inputs, labels = self.selection.inputs, self.selection.labels
+        most_rows = max(_LEAST_BATCH_ROWS, _BATCH_CELLS // (len(inputs) + 1))
         rows: list[Parsed] = []
         error = None
         try:
             for row in parsed:
                 rows.append(row)
-                if len(rows) * (len(row[1]) + 1) >= _BATCH_CELLS and len(rows) >= 256:
-                    yield self._batch(rows, self.selection.inputs, self.selection.labels)
+                if len(rows) >= most_rows:
+                    yield self._batch(rows, inputs, labels)
                     rows = []
         except RegressError as caught:
-            error = caught  # a term may fail on a row above it
+            error = caught
         if rows:
-            yield self._batch(rows, self.selection.inputs, self.selection.labels)
+            yield self._batch(rows, inputs, labels)
         if error:
             raise error
 
     def leave_out(self, line: int, reason: str, audit: Audit, key: Key = (), detail: str = "") -> None:
         audit.remark(reason, Remark(1, line, detail), strict=self.selection.strict)
         audit.dropped[key] += 1
-        audit.left_out += [line] * (self.selection.every_row and reason != "comment")
+        if self.selection.every_row and reason != "comment":
+            audit.left_out.append(line)
+
+    def _passes(self, test: Test, line: int, row: Sequence[str], audit: Audit) -> bool:
+        tested = self._complete(line, row, test.inputs, test.labels, audit)
+        if not tested:
+            return False
+        if len(self._batch([tested], test.inputs, test.labels).apply(test.passing)):
+            return True
+        audit.last_row = line
+        if self.selection.every_row:
+            audit.left_out.append(line)
+        return False
 
     def _batch(self, rows: list[Parsed], inputs: Sequence[Input], labels: Sequence[int]) -> Batch[Column]:
         lines, values, codes, digits = zip(*rows)
-        coded = {column: Labels(its, self.levels[column].texts) for column, its in zip(labels, zip(*codes))}
-        return Batch(lines, dict(zip(inputs, map(Column.of, zip(*values)))), coded, [*zip(*digits)])
+        vectors = dict(zip(inputs, map(Column.of, zip(*values))))
+        coded = {
+            column: Labels(column_codes, self.levels[column].texts) for column, column_codes in zip(labels, zip(*codes))
+        }
+        return Batch(lines, vectors, coded, [*zip(*digits)])
 
     def _complete(
         self, line: int, row: Sequence[str], inputs: Sequence[Input], labels: Sequence[int], audit: Audit
     ) -> Parsed | None:
-        """These cells, or None if any is missing."""
+        """These cells, or None if any is missing, in which case the row has been left out."""
         values, digits, gaps = [], [], []
-        for each in inputs:
+        for cell in inputs:
             try:
-                found = (
-                    self._time(each, row) if each.is_time else self.number(each.column, row[each.column], line, audit)
-                )
+                if cell.is_time:
+                    number = self._time(cell, row, line, audit)
+                else:
+                    number = self.number(cell.column, row[cell.column], line, audit)
             except RegressError as error:
-                raise RegressError(error.message, line, self.schema.describe(each.column)) from None
-            if found and (each.is_time or not self.markers.values or Fraction(*found.value) not in self.markers.values):
-                values.append(found.value)
-                digits.append(found.digits)
+                raise RegressError(error.message, line, self.schema.describe(cell.column)) from None
+            if number and (cell.is_time or not self.markers.has_value(number.value)):
+                values.append(number.value)
+                digits.append(number.digits)
             else:
-                gaps.append(each.column)
+                gaps.append(cell.column)
         codes = [self.levels[column].code(row[column]) for column in labels]
         if not gaps and 0 not in codes:
-            return line, values, codes, digits
-        audit.last_row = line if values else audit.last_row
+            return Parsed(line, values, codes, digits)
+        if values:
+            audit.last_row = line
         gaps += [column for column, code in zip(labels, codes) if not code]
-        key = tuple(self.levels[i].texts[self.levels[i].code(row[i])] for i in self.selection.keys)
+        self._leave_out_incomplete(line, row, gaps, audit)
+        return None
+
+    def _leave_out_incomplete(self, line: int, row: Sequence[str], gaps: list[int], audit: Audit) -> None:
+        key = tuple(self._label(column, row[column]) for column in self.selection.keys)
         is_first = "missing" not in audit.remarks or line < audit.remarks["missing"].line
         detail = listed([*map(self.schema.name, sorted(set(gaps)))]) if is_first else ""
         self.leave_out(line, "missing", audit, key if all(key) else (), detail)
-        return None
 
-    def _time(self, each: Input, row: Sequence[str]) -> cells.Number | None:
-        if row[each.column] in self.markers:
-            return None
-        text = " ".join(row[each.column : each.column + 1 + self.time_cells.get(each.column, 0)])
-        if value := self.seconds(each, text):
-            return cells.Number(value, 0, False)
-        name = self.schema.spelled(each.column)
-        if each.format:
-            raise RegressError(f"{quoted(text)} does not have the format {quoted(each.format)}")
-        if dates.orders(text):
-            gap, time = "/" if "/" in text else "-", " %H:%M" * (":" in text) + ":%S" * (text.count(":") > 1)
-            ways = [f"days({name}, '{order}{time}')".replace("/", gap) for order in ("%d/%m/%Y", "%m/%d/%Y")]
-            raise RegressError(f"the order of day and month in {quoted(text)} is in doubt; write {' or '.join(ways)}")
-        if cells.spelling(text, self.conventions.decimal):
-            raise RegressError(f"{quoted(text)} is a number, not a date; to use it as it is, write {name} alone")
-        remedies = f"give its format, as in days({name}, '%d/%m/%Y'), or --na if it marks a missing value"
-        raise RegressError(f"{quoted(text)} is not a date such as 2024-01-31 or 31 Jan 2024 09:30; {remedies}")
-
-    def seconds(self, each: Input, text: str) -> Ratio | None:
-        return (
-            dates.by_format(text, each.format) if each.format else dates.seconds(text, self._day_first.get(each.column))
-        )
+    def _label(self, column: int, text: str) -> str:
+        """The level that this text stands for, which is empty if it is missing."""
+        levels = self.levels[column]
+        return levels.texts[levels.code(text)]
 
     def number(self, column: int, text: str, line: int, audit: Audit) -> cells.Number | None:
+        """None for a text that marks a missing value."""
+        if self.markers.extra and self.markers.is_extra(text):
+            return None
+        parts = cells.spelling("0" if text == "-" and self.markers.dash_is_zero else text, self.conventions.decimal)
+        if not parts:
+            if text not in self.markers:
+                raise RegressError(self._not_a_number(column, text))
+            if text == "-":
+                audit.evidence.note_style(Style(column, evidence.DASH), Sighting(line))
+            return None
+        number = cells.number_spelled(text, parts)
+        is_remarkable = parts.dress is not cells.BARE or self.comma_in_doubt
+        if is_remarkable and not self.markers.has_value(number.value):
+            self.note_spelling(column, text, parts.dress, line, audit)
+            if audit.evidence.shows_comma:
+                self.comma_in_doubt = False
+        return number
+
+    def note_spelling(self, column: int, text: str, dress: cells.Dress, line: int, audit: Audit) -> None:
+        """Tell the audit how a number is written. This depends only on where its digits are, and whether 0 leads."""
         mark = self.conventions.decimal
         other = cells.OTHER_MARK[mark]
-        if not (found := cells.number("0" if text == "-" and self.markers.dash_is_zero else text, mark)):
-            if text in self.markers:
-                return None
-            raise RegressError(self._not_a_number(column, text))
+        sighting = Sighting(line, text=text)
         if other in text:
             if not self.conventions.is_shown and cells.spelling(text, other):
-                raise RegressError(either_mark(text, mark))
+                raise RegressError(cells.either_mark(text, mark))
             if other == ".":
                 audit.remark("thousands", Remark(1, line, quoted(text)))
-        if found.is_percentage:
+        if dress.is_percentage:
             audit.remark("percent", Remark(1, line))
-        return found
+        if dress.currency:
+            audit.evidence.note_style(Style(column, evidence.CURRENCY, dress.currency), sighting)
+        if dress.is_accounting:
+            audit.evidence.note_style(Style(column, evidence.ACCOUNTING), sighting)
+        if not self.comma_in_doubt:
+            return
+        if mark not in text and other not in text:
+            audit.evidence.note_style(Style(column, evidence.UNMARKED), sighting)
+        elif not cells.spelling(text, other):
+            audit.evidence.shows_comma = True
+        elif mark in text:
+            audit.evidence.note_style(Style(column, evidence.EITHER_MARK), sighting)
+
+    def _time(self, time: Input, row: Sequence[str], line: int, audit: Audit) -> cells.Number | None:
+        if row[time.column] in self.markers:
+            return None
+        end = time.column + 1 + self.time_cells.get(time.column, 0)
+        text = " ".join(row[time.column : end])
+        value = self.seconds(time, text)
+        if not value:
+            raise RegressError(self._not_a_time(time, text))
+        if zone := self.zone(time, text):
+            audit.evidence.note_style(Style(time.column, evidence.ZONE, zone), Sighting(line))
+        return cells.Number(value, 0, False)
+
+    def seconds(self, time: Input, text: str) -> Ratio | None:
+        """The value of a time, whose text is that of all its cells."""
+        if self._zone_in_last_cell(time, text):
+            text = text.rpartition(" ")[0]
+        if time.format:
+            return dates.by_format(text, time.format, on_the_clock=time.on_the_clock)
+        return dates.seconds(text, self._day_first.get(time.column), on_the_clock=time.on_the_clock)
+
+    def zone(self, time: Input, text: str) -> str | None:
+        """The name of a zone that `seconds` ignores, which is harmless only while it stays the same."""
+        return None if time.on_the_clock else self._zone_in_last_cell(time, text)
+
+    def _zone_in_last_cell(self, time: Input, text: str) -> str | None:
+        """Between blanks, the zone's name that follows a time, unless the format has a word for it."""
+        if not self.time_cells.get(time.column) or len(text.split()) <= len(time.format.split()):
+            return None
+        return dates.zone_name(text.rpartition(" ")[2])
+
+    def _not_vacant(self, text: str) -> str:
+        remedy = "name the predictors in the formula" if self.selection.has_formula else "choose the predictors with -x"
+        return f"{quoted(text)} is in a column that was left out as empty; {remedy}"
 
     def _not_a_number(self, column: int, text: str) -> str:
-        mark, name = self.conventions.decimal, self.schema.spelled(column)
+        mark = self.conventions.decimal
         other = cells.OTHER_MARK[mark]
+        name = self.schema.spelled(column)
         if cells.spelling(text, other):
             remedy = "write every number one way" if self.conventions.is_shown else f"give --decimal {other}"
             return f"{quoted(text)} is not a number with a decimal {MARK_NAMES[mark]}; {remedy}"
-        if dates.is_date(text):
-            return f"{quoted(text)} is a date; write days({name}) or seconds({name}) to use it"
+        if dates.is_date(text) or re.fullmatch(dates.CLOCK, text):
+            return f"{quoted(text)} is a date or time; write days({name}) or seconds({name}) to use it"
         if self.schema.kinds[column] != schema.NUMBERS:
-            remedies = f"as a predictor write factor({name}) for a category, or choose other columns with -x and -y"
-            return f"{quoted(text)} is not a number; {remedies}"
-        return f"{quoted(text)} is not a number; if it marks a missing value, give it to --na"
+            where = "in the formula" if self.selection.has_formula else "with -x and -y"
+            remedy = f"as a predictor write factor({name}) for a category, or choose other columns {where}"
+        elif column in self.conventions.unseen:
+            remedy = f"the opening rows have no number there either, so write factor({name}) if it is a category"
+        elif text.isprintable() and any(map(str.isdigit, text)):  # --na would throw away a real measurement
+            remedy = "correct it, or take any flag or unit off the numbers first"
+        else:
+            remedy = "if it marks a missing value, give it to --na"
+        return f"{quoted(text)} is not a number; {remedy}"
+
+    def _not_a_time(self, time: Input, text: str) -> str:
+        name = self.schema.spelled(time.column)
+        zones = [word for word in text.split() if dates.zone_name(word) not in (None, "UTC")]
+        if zones and "Z" in dates.directives(time.format):
+            return f"%Z matches only UTC and GMT, not {quoted(zones[0])}; write the zone as an offset, and use %z"
+        if time.format:
+            return f"{quoted(text)} does not have the format {quoted(time.format)}"
+        if dates.orders(text):
+            ways = " or ".join(f"days({name}, '{form}')" for form in _formats_in_either_order(text))
+            return f"the order of day and month in {quoted(text)} is in doubt; write {ways}"
+        if re.fullmatch(r"\d+:\d\d", text):
+            ways = f"seconds({name}, '%H:%M') or seconds({name}, '%M:%S')"
+            return f"{quoted(text)} may be hours and minutes, or minutes and seconds; write {ways}"
+        if match := re.fullmatch(r"\d+:\d\d([.,])\d+", text):
+            return f"{quoted(text)} has no hours; for minutes and seconds, write seconds({name}, '%M:%S{match[1]}%f')"
+        if cells.spelling(text, self.conventions.decimal):
+            return f"{quoted(text)} is a number, not a date; to use it as it is, write {name} alone"
+        remedies = f"give its format, as in days({name}, '%d/%m/%Y'), or --na if it marks a missing value"
+        return f"{quoted(text)} is not a date such as 2024-01-31 or 31 Jan 2024 09:30; {remedies}"
+
+
+def _formats_in_either_order(text: str) -> list[str]:
+    """The two formats that a date such as 01/02/2024 could have.
+
+    >>> _formats_in_either_order("01-02-2024 9:30 pm")
+    ['%d-%m-%Y %I:%M %p', '%m-%d-%Y %I:%M %p']
+    """
+    gap = "/" if "/" in text else "-"
+    clock = ["", " %H:%M", " %H:%M:%S"][min(text.count(":"), 2)]
+    if half := re.search(rf"( ?){dates.HALF}$", text, re.IGNORECASE):
+        clock = f"{clock.replace('%H', '%I')}{half[1]}%p"
+    return [f"%d{gap}%m{gap}%Y{clock}", f"%m{gap}%d{gap}%Y{clock}"]

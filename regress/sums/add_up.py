@@ -1,13 +1,17 @@
 """One pass over a table, and all that a fit needs to know of its rows."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from regress.core.audit import Audit, Key
-from regress.core.batch import Data, Dialect, Labels, as_list
+from regress.core.batch import Batch, Data, Dialect, Labels, Selection, T, Task, as_list
 from regress.core.cells import ROUNDED_DIGITS
+from regress.core.evidence import Evidence
+from regress.core.vector import Vector
+from regress.core.watch import Watching
 from regress.sums.accumulate import Accumulator, Evaluate, PartialSums
 from regress.sums.by_group import SumsByGroup
 from regress.sums.plan import Plan
@@ -22,24 +26,55 @@ class ModelSums(NamedTuple):
     rounded: frozenset[int]  # the columns that look like doubles, printed in full
     dialect: Dialect
     unsummed: dict[Key, int]  # the rows of groups that were too small to be worth summing
+    evidence: Evidence
 
 
-def add_up(data: Data, model: Model, *, strict: bool, every_group: bool) -> tuple[ModelSums, Audit]:
+def add_up(
+    data: Data, model: Model, *, strict: bool, every_group: bool, seeks_codes: bool = True
+) -> tuple[ModelSums, Audit]:
+    """With `every_group` the sums are to be stored, so what further rows could explain is left for a merge to judge.
+
+    Without `seeks_codes`, a number such as -999 is always a value.
+    """
     plan = Plan.of(model)
-    scan = data.scan(
-        model.selection(strict), partial(Accumulator, plan, model.evaluate, model, may_hold=not every_group)
-    )
+    selection = with_tested_inputs(model.selection(strict))
+    new_task = partial(Accumulator, plan, model.evaluate, model, may_hold=not every_group)
+    scan = data.scan(selection, watching(new_task, model) if seeks_codes else new_task)
     for _ in scan:
         pass
-    shares, unsummed = _with_held(scan.kept, plan, model)
-    if keys := [key for key in (*scan.audit.dropped, *unsummed) if key]:
-        shares.append(_empty_groups(keys, model))
-    rounded = (each.column for each, most in zip(model.inputs, scan.audit.digits) if most >= ROUNDED_DIGITS)
-    dialect = data.dialect(model.selection())
-    if not dialect.decimal and any(scan.audit.digits):
+    audit = scan.audit
+    dialect = data.dialect(selection)
+    if not dialect.decimal and any(audit.digits):  # the first decimals came after the opening rows
         dialect = dialect._replace(decimal="," if dialect.separator == ";" else ".")
+    if every_group:
+        audit.evidence.refuse_clashes(model.schema)
+    else:
+        audit.refuse_ambiguity(model.schema, dialect.decimal)
+
+    shares, unsummed = _with_held(scan.kept, plan, model)
+    if keys := [key for key in (*audit.dropped, *unsummed) if key]:
+        shares.append(_empty_groups(keys, model))
     sums = SumsByGroup(plan, shares, dialect.decimal or ".")
-    return ModelSums(model, sums, scan.audit.dropped, frozenset(rounded), dialect, unsummed), scan.audit
+    rounded = frozenset(cell.column for cell, most in zip(model.inputs, audit.digits) if most >= ROUNDED_DIGITS)
+    return ModelSums(model, sums, audit.dropped, rounded, dialect, unsummed, audit.evidence), audit
+
+
+def with_tested_inputs(selection: Selection) -> Selection:
+    """The same rows, with the numbers that only the test reads too: a code among those lets the wrong rows pass."""
+    if not selection.test:
+        return selection
+    numbers = [cell for cell in selection.test.inputs if not cell.is_time]
+    return selection._replace(inputs=tuple(dict.fromkeys([*selection.inputs, *numbers])))
+
+
+def watching(new_task: Callable[[], Task[T]], model: Model) -> Callable[[], Task[T]]:
+    """A maker of the same tasks, whose audits then show the codes among the rows that the model uses."""
+    return partial(Watching, new_task, partial(_weights, model) if model.weights else None)
+
+
+def _weights(model: Model, batch: Batch[Any]) -> Vector | None:
+    weights: Vector | None = model.weigh(Evaluator(batch))
+    return weights
 
 
 def sum_again(data: Data, model: Model, plan: Plan, evaluate: Evaluate) -> SumsByGroup:
@@ -51,30 +86,41 @@ def sum_again(data: Data, model: Model, plan: Plan, evaluate: Evaluate) -> SumsB
 
 
 def _with_held(shares: list[PartialSums], plan: Plan, model: Model) -> tuple[list[PartialSums], dict[Key, int]]:
-    """A group with fewer rows than terms has no fit, and its sums would be larger than its rows: so it is counted."""
-    small: dict[Key, int] = {}
-    if not (plan.tables or any(share.tables for share in shares)):
-        sizes: Counter[Key] = Counter()
-        for batch in (batch for share in shares for batch in share.held):
-            weights = batch.apply(lambda own: model.weigh(Evaluator(own)))
-            for key, sign in zip(batch.keys(plan.keys), as_list(weights.signs()) if weights else repeat(1)):
-                sizes[key] += sign
-        small = {key: size for key, size in sizes.items() if size < plan.terms - 2}
-    for share in list(shares):
-        summing = Accumulator(plan, model.evaluate)
+    """The shares with those of the rows that were held back, and the sizes of the groups that are left unsummed."""
+    small = _small_groups(shares, plan, model)
+    more = []
+    for share in shares:
+        accumulator = Accumulator(plan, model.evaluate)
         for batch in share.held:
             rows = [row for row, key in enumerate(batch.keys(plan.keys)) if key not in small]
             if rows:
-                summing.add(batch.take(rows))
-        shares.append(summing.finish())
-    return shares, small
+                accumulator.add(batch.take(rows))
+        more.append(accumulator.finish())
+    return shares + more, small
+
+
+def _small_groups(shares: list[PartialSums], plan: Plan, model: Model) -> dict[Key, int]:
+    """The sizes of the groups with fewer rows than predictors: they have no fit, and more sums than cells."""
+    if plan.tables or any(share.tables for share in shares):  # some rows are summed already
+        return {}
+    sizes: Counter[Key] = Counter()
+    for share in shares:
+        for batch in share.held:
+            weights = batch.apply(partial(_weights, model))
+            counts = as_list(weights.signs()) if weights else repeat(1)
+            for key, count in zip(batch.keys(plan.keys), counts):
+                sizes[key] += count
+    predictors = plan.terms - 2  # the others are the constant and the response
+    return {key: size for key, size in sizes.items() if size < predictors}
 
 
 def _empty_groups(keys: list[Key], model: Model) -> PartialSums:
+    """Sums of no rows, by which these groups still get a line each."""
     import numpy as np
 
     from regress.sums.levels import LevelSums
 
     codes = np.arange(1, len(keys) + 1)
     labels = {column: Labels(codes, ["", *texts]) for column, texts in zip(model.keys, zip(*keys))}
-    return PartialSums({}, {tuple(sorted(labels)): LevelSums(labels, np.zeros(len(keys), np.uint8), {})}, [])
+    table = LevelSums(labels, np.zeros(len(keys), np.uint8), {})
+    return PartialSums({}, {tuple(sorted(labels)): table}, [])

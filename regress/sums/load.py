@@ -1,30 +1,41 @@
-"""Stored sums, read back. Nothing in a line is trusted."""
+"""Stored sums, read back. Nothing in a line is trusted.
+
+The functions here raise a LookupError, TypeError or ValueError for a field that no run could have written, and
+`Loader.read` reports them all as damage.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from regress.core import limits
+from regress.core import dates, limits
 from regress.core.audit import Key
 from regress.core.batch import Dialect, Labels
 from regress.core.errors import RegressError, quoted
+from regress.core.evidence import EITHER_MARK, STYLE_KINDS, Evidence, Style
+from regress.core.extremes import Extremes, Sighting, Suspect, is_nines, may_be_lone_code
 from regress.core.schema import NUMBERS, Schema
 from regress.core.text import decode, encode
 from regress.sums.plan import Plan
-from regress.sums.store import FORMAT, VERSIONS, is_scale, too_long, within_limit
+from regress.sums.store import FORMAT, SHORT_DIGITS, VERSIONS, is_scale, too_long, within_limit
 from regress.sums.triangle import Sums, pairs
 from regress.terms.model import Model, Term
 from regress.terms.named import product, variable
 from regress.terms.parse import parse
 
 if TYPE_CHECKING:
-    from regress.sums.levels import Tables
+    from regress.core.limbs import Limbs
+    from regress.sums.levels import LevelSums, Tables
 
 T = TypeVar("T")
+Json = Any  # a value as it was parsed, which may be of any type until it has been checked
 
 _NOT_SUMS = "not a line of sums; --merge reads what --sums prints"
+_MOST_ROWS = 10**15
+_FROM_1900_TO_1970 = {"days": 25567, "seconds": 25567 * 86400}
 
 
 class Shard(NamedTuple):
@@ -37,55 +48,67 @@ class Shard(NamedTuple):
 
 
 class Stored(NamedTuple):
+    """One line."""
+
     shard: Shard
     key: Key
     sums: Sums
     tables: "Tables"
     dropped: int
+    evidence: Evidence | None
 
 
 def lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-    number, parts = 1, list[bytes]()
+    """Each line with its number. A long one is refused before it fills the memory, and sooner if it is not sums."""
+    number = 1
+    unfinished: list[bytes] = []
     for chunk in chunks:
-        *whole, rest = chunk.split(b"\n")
-        for line in whole:
-            yield number, b"".join([*parts, line])
-            number, parts = number + 1, []
-        parts.append(rest)
-        size = sum(map(len, parts))
-        if size > limits.LINE_BYTES and FORMAT.encode() not in b"".join(parts[:2]):
+        *endings, rest = chunk.split(b"\n")
+        for ending in endings:
+            yield number, b"".join([*unfinished, ending])
+            number += 1
+            unfinished = []
+        unfinished.append(rest)
+        size = sum(map(len, unfinished))
+        if size > limits.LINE_BYTES and FORMAT.encode() not in b"".join(unfinished[:2]):
             raise RegressError(_NOT_SUMS, number)
         if size > limits.SUMS_LINE_BYTES:
             raise too_long(number)
-    yield number, b"".join(parts)
+    yield number, b"".join(unfinished)
 
 
 class Loader:
-    def __init__(self) -> None:
-        self._last: tuple[object, Shard] | None = None
+    """Reads lines. Neighbours that describe the same model and table get the very same Shard."""
 
-    def read(self, line: bytes) -> Stored:
+    def __init__(self) -> None:
+        self._description: object = None
+        self._shard: Shard | None = None
+
+    def read(self, line: bytes, number: int = 0) -> Stored:
         fields = _fields(line)
         try:
-            if not self._last or self._last[0] != (fields["model"], fields["table"]):
-                self._last = (fields["model"], fields["table"]), _shard(fields["model"], fields["table"])
-            shard = self._last[1]
-            key, sums = tuple(map(_string, _of(list, fields["group"]))), _sums(fields, shard.plan.terms)
-            _require((len(key) == len(shard.model.keys) and all(key)) or not (key or sums.n))
-            tables = _tables(fields, shard, sums.n) if shard.plan.tables and sums.n else {}
-            return Stored(shard, key, sums, tables, _count(fields["dropped"]))
-        except RegressError:
+            return _stored(fields, self._shard_of(fields), number)
+        except RegressError:  # which is a ValueError too
             raise
         except (LookupError, TypeError, ValueError, RecursionError):
             raise RegressError("these sums are damaged") from None
 
+    def _shard_of(self, fields: Json) -> Shard:
+        counts_from_1900 = fields["version"] < 3
+        description = fields["model"], fields["table"], counts_from_1900
+        if not self._shard or description != self._description:
+            self._shard = _shard(fields["model"], fields["table"], counts_from_1900)
+            self._description = description
+        return self._shard
 
-def _fields(line: bytes) -> dict[str, Any]:
+
+def _fields(line: bytes) -> Json:
+    """The object on a line, once it has proved to be sums of a known version."""
     try:
         fields = json.loads(line)
     except (ValueError, RecursionError):
-        is_ours = FORMAT.encode() in line or line.startswith(b'{"')
-        raise RegressError("these sums are cut off or damaged" if is_ours else _NOT_SUMS) from None
+        looks_like_sums = FORMAT.encode() in line or line.startswith(b'{"')
+        raise RegressError("these sums are cut off or damaged" if looks_like_sums else _NOT_SUMS) from None
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise RegressError(_NOT_SUMS)
     if fields.get("version") not in VERSIONS:
@@ -98,103 +121,186 @@ def _fields(line: bytes) -> dict[str, Any]:
     return fields
 
 
-def _shard(model: dict[str, Any], table: dict[str, Any]) -> Shard:
-    width, separator = _count(table["width"]), _string(table["separator"])
-    _require(0 < width <= limits.LINE_BYTES and len(separator) == 1 and table["decimal"] in (None, ".", ","))
-    names = {_column(number, width): _string(name) for number, name in _of(list, table["names"])}
-    unnamed = Schema((NUMBERS,) * width)
-    if len(_of(list, model["predictors"])) > limits.TERMS:
+def _stored(fields: Json, shard: Shard, number: int) -> Stored:
+    key = tuple(map(_string, _list(fields["group"])))
+    sums = _sums(fields, shard.plan.terms)
+    is_group = len(key) == len(shard.model.keys) and all(key)
+    only_counts_strays = not key and not sums.n
+    _require(is_group or only_counts_strays)
+    tables = _tables(fields, shard, sums.n) if shard.plan.tables and sums.n else {}
+    evidence = _evidence(fields["evidence"], shard, Sighting(number)) if "evidence" in fields else None
+    return Stored(shard, key, sums, tables, _count(fields["dropped"]), evidence)
+
+
+def _shard(model_fields: Json, table: Json, counts_from_1900: bool) -> Shard:
+    schema = _schema(table)
+    model = _model(model_fields, schema, counts_from_1900)
+    rounded = frozenset(_columns(table["rounded"], schema.width))
+    return Shard(model, Plan.of(model), _dialect(table, schema.width), rounded)
+
+
+def _schema(table: Json) -> Schema:
+    width = _count(table["width"])
+    _require(0 < width <= limits.LINE_BYTES)
+    names = {_column(number, width): _string(name) for number, name in _list(table["names"])}
+    level_orders = tuple(
+        (_column(number, width), tuple(map(_string, _list(levels))))
+        for number, levels in _list(table.get("level_orders", []))
+    )
+    return Schema(
+        (NUMBERS,) * width,
+        tuple(names.get(column, "") for column in range(width)) if names else (),
+        percentages=frozenset(_columns(table.get("percentages", []), width)),
+        level_orders=level_orders,
+    )
+
+
+def _dialect(table: Json, width: int) -> Dialect:
+    separator = _string(table["separator"])
+    _require(len(separator) == 1 and table["decimal"] in (None, ".", ","))
+    orders = _list(table.get("day_first", []))
+    day_first = tuple((_column(number, width), _of(bool, order)) for number, order in orders)
+    return Dialect(separator, table["decimal"], day_first)
+
+
+def _model(fields: Json, schema: Schema, counts_from_1900: bool) -> Model:
+    if len(_list(fields["predictors"])) > limits.TERMS:
         raise RegressError(f"more than the limit of {limits.TERMS:,} terms")
+    unnamed = Schema(schema.kinds)  # formulas are in column numbers, which a name such as c2 must not hide
 
-    def term(pair: Any) -> Term:
-        name, formula = map(_string, _of(list, pair))
-        return Term(name, parse(formula, unnamed))
+    def formula(text: Json) -> str:
+        return _from_1900(_string(text)) if counts_from_1900 else _string(text)
 
-    def predictor(entry: Any) -> Term:
-        if len(_of(list, entry)) == 2:
+    def term(entry: Json) -> Term:
+        name, text = _list(entry)
+        return Term(_string(name), parse(formula(text), unnamed))
+
+    def predictor(entry: Json) -> Term:
+        if len(_list(entry)) == 2:
             return term(entry)
         pieces = [
-            variable(_string(text), unnamed, may_be_constant=True)._replace(name=_string(name))
+            variable(formula(text), unnamed, may_be_constant=True)._replace(name=_string(name))
             for name, text in entry[2]
         ]
-        _require(bool((found := product(pieces)).pieces))
-        return found
+        with_categories = product(pieces)
+        _require(bool(with_categories.pieces))
+        return with_categories
 
-    def columns(numbers: object) -> tuple[int, ...]:
-        return tuple(_column(number, width) for number in _of(list, numbers))
-
-    weights, sigma = (None if model[name] is None else term(model[name]) for name in ("weights", "sigma"))
-    found = Model(
-        unnamed._replace(names=tuple(names.get(column, "") for column in range(width)) if names else ()),
-        [*map(predictor, model["predictors"])],
-        term(model["response"]),
-        intercept=_of(bool, model["intercept"]),
-        weights=weights,
-        sigma=sigma,
-        keys=columns(model["group_by"]),
-        absorbed=columns(model.get("absorb", [])),
+    model = Model(
+        schema,
+        [*map(predictor, fields["predictors"])],
+        term(fields["response"]),
+        intercept=_of(bool, fields["intercept"]),
+        weights=None if fields["weights"] is None else term(fields["weights"]),
+        sigma=None if fields["sigma"] is None else term(fields["sigma"]),
+        keys=_columns(fields["group_by"], schema.width),
+        absorbed=_columns(fields.get("absorb", []), schema.width),
     )
-    _require(not (weights and sigma) and bool(found.predictors or found.intercept))
-    _require(
-        not found.absorbed
-        or (found.intercept and bool(found.predictors) and len({*found.absorbed}) == len(found.absorbed))
-    )
-    _require(set(found.keys).isdisjoint({*found.categories, *found.absorbed}))
-    day_first = tuple(
-        (_column(number, width), _of(bool, order)) for number, order in _of(list, table.get("day_first", []))
-    )
-    return Shard(
-        found, Plan.of(found), Dialect(separator, table["decimal"], day_first), frozenset(columns(table["rounded"]))
-    )
+    _require(not (model.weights and model.sigma))
+    _require(bool(model.predictors) or model.intercept)
+    if model.absorbed:
+        _require(model.intercept and bool(model.predictors) and _are_distinct(model.absorbed))
+    _require(set(model.keys).isdisjoint({*model.categories, *model.absorbed}))
+    return model
 
 
-def _sums(fields: dict[str, Any], terms: int) -> Sums:
-    scales, totals = (_of(list, fields[name]) for name in ("scales", "sums"))
+def _from_1900(formula: str) -> str:
+    """A formula of version 2, in today's terms: there a time whose format has no date counted from the year 1900.
+
+    >>> _from_1900("days(c1,'%H:%M')^2")
+    "(days(c1,'%H:%M')-25567)^2"
+    """
+
+    def shifted(call: re.Match[str]) -> str:
+        if dates.has_date(call["format"]):
+            return call[0]
+        return f"({call[0]}-{_FROM_1900_TO_1970[call['unit']]})"
+
+    return re.sub(r"""(?P<unit>days|seconds)\(c\d+,(?P<format>'[^']*'|"[^"]*")\)""", shifted, formula)
+
+
+def _sums(fields: Json, terms: int) -> Sums:
+    scales, totals = _list(fields["scales"]), _list(fields["sums"])
     _require(len(scales) == terms and len(totals) == terms * (terms + 1) // 2)
     sums = Sums(_count(fields["n"]), _integer(fields["unit"]), tuple(map(_integer, scales)), [*map(_integer, totals)])
     _require(all(map(is_scale, (sums.unit, *sums.scales))))
     _require(sums.totals[0] > 0 if sums.n else not any(sums.totals))
     squares = [sums.at(i, i) for i in range(terms)]
-    _require(
-        min(squares) >= 0 and all(t * t <= squares[i] * squares[j] for t, (i, j) in zip(sums.totals, pairs(terms)))
-    )
+    _require(min(squares) >= 0)
+    # The inequality of Cauchy and Schwarz holds for any rows.
+    _require(all(total * total <= squares[i] * squares[j] for total, (i, j) in zip(sums.totals, pairs(terms))))
     return sums
 
 
-def _tables(fields: dict[str, Any], shard: Shard, n: int) -> "Tables":
-    import numpy as np
+def _evidence(fields: Json, shard: Shard, sighting: Sighting) -> Evidence:
+    width = shard.model.schema.width
+    evidence = Evidence()
+    for number, low, high in _list(_of(dict, fields).get("spans", [])):
+        evidence.note_extremes(_column(number, width), Extremes.of([_fraction(low), _fraction(high)], {}))
+    for entry in _list(fields.get("suspects", [])):
+        value = _fraction(entry["value"])
+        _require(is_nines(value) or may_be_lone_code(value))
+        suspect = Suspect(_of(bool, entry["repeated"]), sighting)
+        evidence.note_extremes(_column(entry["column"], width), Extremes(None, {value: suspect}))
+        if _of(bool, entry["not_na"]):
+            evidence.declared |= {value}
+    for number, kind, name in _list(fields.get("styles", [])):
+        _require(kind in STYLE_KINDS)
+        evidence.note_style(Style(_column(number, width), kind, _string(name)), sighting)
+    # A run whose rows showed the mark has stored no doubt of it.
+    has_doubt = any(style.kind == EITHER_MARK for style in evidence.styles)
+    evidence.shows_comma = shard.dialect.decimal == "," and not has_doubt
+    return evidence
 
-    from regress.core.limbs import Limbs
-    from regress.sums.levels import LevelSums
 
-    model, tables = shard.model, {}
+def _tables(fields: Json, shard: Shard, n: int) -> "Tables":
+    model = shard.model
     levels = {
-        _column(number, model.schema.width): ["", *map(_string, _of(list, texts))] for number, texts in fields["levels"]
+        _column(number, model.schema.width): ["", *map(_string, _list(texts))] for number, texts in fields["levels"]
     }
-    _require(all(len(set(texts)) == len(texts) for texts in levels.values()))
-    for table in _of(list, fields["tables"]):
-        columns = tuple(_column(number, model.schema.width) for number in _of(list, table["columns"]))
-        keys, counts = (np.array(_of(list, table[name])) for name in ("keys", "n"))
-        _require(
-            keys.dtype.kind == counts.dtype.kind == "i"
-            and keys.shape == (len(columns), *counts.shape)
-            and counts.ndim == 1
-        )
-        _require(counts.min() > 0 and sum(table["n"]) == n and np.unique(keys, axis=1).shape == keys.shape)
-        _require(all(np.array_equal(np.unique(codes), range(len(levels[i]) - 1)) for i, codes in zip(columns, keys)))
-        sums = {}
-        for each in _of(list, table["sums"]):
-            (i, j), scale, values = (
-                map(_count, each["pair"]),
-                _integer(each["scale"]),
-                [*map(_integer, _of(list, each["values"]))],
-            )
-            _require(is_scale(scale) and len(values) == len(counts) and (i > 0 or min(values) > 0))
-            sums[i, j] = Limbs.table(values, scale)
-        _require(sums.keys() == shard.plan.tables[columns] - (set() if model.weights or model.sigma else {(0, 0)}))
-        tables[columns] = LevelSums({i: Labels(codes + 1, levels[i]) for i, codes in zip(columns, keys)}, counts, sums)
+    _require(all(map(_are_distinct, levels.values())))
+    tables = {}
+    for entry in _list(fields["tables"]):
+        columns = _columns(entry["columns"], model.schema.width)
+        tables[columns] = _level_sums(entry, {column: levels[column] for column in columns}, n)
+        wanted = set(shard.plan.tables[columns])
+        if not (model.weights or model.sigma):
+            wanted.discard((0, 0))  # the counts stand for the sums of the weights
+        _require(tables[columns].sums.keys() == wanted)
     _require(tables.keys() == shard.plan.tables.keys())
     return tables
+
+
+def _level_sums(entry: Json, levels: dict[int, list[str]], n: int) -> "LevelSums":
+    """One table, which must count each of the n rows once and use every level of its columns."""
+    import numpy as np
+
+    from regress.sums.levels import LevelSums
+
+    keys, counts = np.array(_list(entry["keys"])), np.array(_list(entry["n"]))
+    _require(keys.dtype.kind == counts.dtype.kind == "i")
+    _require(counts.ndim == 1 and keys.shape == (len(levels), len(counts)))
+    _require(counts.min() > 0 and sum(entry["n"]) == n)
+    _require(np.unique(keys, axis=1).shape == keys.shape)
+    labels = {}
+    for (column, texts), places in zip(levels.items(), keys):
+        _require(np.array_equal(np.unique(places), range(len(texts) - 1)))
+        labels[column] = Labels(places + 1, texts)
+    sums = dict(_products(products, len(counts)) for products in _list(entry["sums"]))
+    return LevelSums(labels, counts, sums)
+
+
+def _products(entry: Json, length: int) -> tuple[tuple[int, int], "Limbs"]:
+    """A pair of terms, and the sum of their products for each key of a table."""
+    from regress.core.limbs import Limbs
+
+    i, j = map(_count, entry["pair"])
+    scale = _integer(entry["scale"])
+    values = [*map(_integer, _list(entry["values"]))]
+    _require(is_scale(scale) and len(values) == length)
+    are_weights = i == 0
+    _require(not are_weights or min(values) > 0)
+    return (i, j), Limbs.table(values, scale)
 
 
 def _require(condition: bool) -> None:
@@ -202,27 +308,49 @@ def _require(condition: bool) -> None:
         raise ValueError
 
 
-def _of(kind: type[T], value: object) -> T:
+def _are_distinct(items: list[str] | tuple[int, ...]) -> bool:
+    return len(set(items)) == len(items)
+
+
+def _of(kind: type[T], value: Json) -> T:
+    """The value, if it has exactly this type: True is no count."""
     if type(value) is not kind:
         raise TypeError
     return value
 
 
-def _string(value: object) -> str:
+def _list(value: Json) -> list[Json]:
+    return _of(list, value)
+
+
+def _string(value: Json) -> str:
     return decode(bytes.fromhex(value["hex"]) if isinstance(value, dict) else encode(_of(str, value)))
 
 
-def _count(value: object) -> int:
-    _require(0 <= _of(int, value) < 10**15)
-    return _of(int, value)
+def _count(value: Json) -> int:
+    count = _of(int, value)
+    _require(0 <= count < _MOST_ROWS)
+    return count
 
 
-def _column(value: object, width: int) -> int:
-    _require(0 < _of(int, value) <= width)
-    return _of(int, value) - 1
+def _column(value: Json, width: int) -> int:
+    number = _of(int, value)
+    _require(0 < number <= width)
+    return number - 1
 
 
-def _integer(value: object) -> int:
+def _columns(values: Json, width: int) -> tuple[int, ...]:
+    return tuple(_column(value, width) for value in _list(values))
+
+
+def _integer(value: Json) -> int:
     text = within_limit(_of(str, value))
     _require(bool(re.fullmatch("-?[0-9]+", text)))
-    return int(text) if len(text) < 600 else int(Decimal(text))
+    return int(text) if len(text) < SHORT_DIGITS else int(Decimal(text))
+
+
+def _fraction(value: Json) -> Fraction:
+    numerator, slash, below = _of(str, value).partition("/")
+    denominator = _integer(below) if slash else 1
+    _require(denominator > 0)
+    return Fraction(_integer(numerator), denominator)

@@ -1,86 +1,121 @@
 """Stored sums, added up as if one run had read all their rows."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable
 
 from regress.core.audit import Key
-from regress.core.batch import Labels
+from regress.core.batch import Dialect, Labels
+from regress.core.cells import Markers
 from regress.core.column import Column
-from regress.core.errors import NoData, Origin, RegressError, listed
-from regress.core.schema import is_rearranged
+from regress.core.errors import NoData, Origin, RegressError, listed, quoted
+from regress.core.evidence import Evidence
+from regress.core.order import order
+from regress.core.schema import Schema, is_rearranged
 from regress.core.text import folded
 from regress.sums.accumulate import PartialSums, add_triangles
 from regress.sums.add_up import ModelSums
 from regress.sums.by_group import SumsByGroup
 from regress.sums.load import Loader, Shard, Stored, lines
+from regress.sums.store import is_in_usual_order
 from regress.sums.triangle import CONSTANT, Sums, pairs
 from regress.terms.model import Model
 
 _NUMBERS_AT_ONCE = 200_000
+_ENTRIES_PER_TABLE = 100  # what a table costs in memory, besides its own entries
 
 
-def merge(sources: Iterable[tuple[str, Iterable[bytes]]]) -> ModelSums:
-    """Each source is a name and its bytes."""
+def merge(
+    sources: Iterable[tuple[str, Iterable[bytes]]], *, every_group: bool = False, not_missing: Iterable[str] = ()
+) -> ModelSums:
+    """Each source is a name and its bytes. `every_group` is as for `add_up`, and `not_missing` is from --not-na."""
     merger, loader = _Merger(), Loader()
     for name, chunks in sources:
+        origin = Origin(name)
         number = 0
         try:
-            for number, line in lines(chunks):  # noqa: B007 - an error needs it
+            for number, line in lines(chunks):
                 if line.strip():
-                    merger.add(loader.read(line))
+                    merger.add(loader.read(line, number), origin)
         except RegressError as error:
-            raise RegressError(error.message, error.line or number).within(Origin(name)) from None
-    return merger.totals()
+            raise RegressError(error.message, error.line or number).within(origin) from None
+    totals = merger.totals()
+    schema, mark = totals.model.schema, totals.dialect.decimal or "."
+    totals.evidence.declared |= Markers((), not_missing, mark).exempt_values
+    if every_group:
+        totals.evidence.refuse_clashes(schema, from_sums=True)
+    else:
+        totals.evidence.refuse(schema, mark, from_sums=True)
+    return totals
 
 
 class _Merger:
     def __init__(self) -> None:
-        self._all: Shard | None = None  # what the shards so far agree on
+        self._agreed: Shard | None = None  # what the shards so far agree on
         self._last: Shard | None = None
         self._dropped: Counter[Key] = Counter()
-        self._groups: dict[Key, Sums] = {}  # not yet among the shares
-        self._triangles: dict[Key, Sums] = {}  # which will not be
+        self._evidence = Evidence()
+        self._triangles: dict[Key, Sums] = {}  # of groups that keep a triangle each
+        self._untabulated: dict[Key, Sums] = {}  # of groups that are yet to join a table
         self._shares: list[PartialSums] = []
-        self._merged = self._waiting = 0  # entries
+        self._merged_entries = 0
+        self._waiting_entries = 0
 
-    def add(self, stored: Stored) -> None:
-        if stored.shard is not self._last:
-            self._all, self._last = _agreed(self._all or stored.shard, stored.shard), stored.shard
-        key, keys = stored.key, stored.shard.model.keys
+    def add(self, stored: Stored, origin: Origin) -> None:
+        shard, key = stored.shard, stored.key
+        if shard is not self._last:
+            self._agreed = _agreed(self._agreed or shard, shard)
+            self._last = shard
         if stored.dropped:
             self._dropped[key] += stored.dropped
-        if len(key) == len(keys):
-            is_stacked = stored.shard.plan.stacks_groups
-            add_triangles(self._triangles, [(key, stored.sums)] * (not is_stacked))
-            add_triangles(
-                self._groups, [(key, stored.sums if is_stacked else stored.sums.select([CONSTANT]))] * bool(keys)
-            )
-        if keys and len(self._groups) * len(stored.sums.totals) > _NUMBERS_AT_ONCE:
-            self._tabulate(keys)
+        if stored.evidence:
+            self._evidence.add(stored.evidence, origin)
+        if len(key) == len(shard.model.keys):  # or else the line only counts the rows of no group
+            self._add_sums(stored)
         if stored.tables:
-            tables, texts = {}, {column: ["", text] for column, text in zip(keys, key)}
-            for table in stored.tables.values():
-                labels = table.labels | {column: Labels(table.counts * 0 + 1, each) for column, each in texts.items()}
-                tables[tuple(sorted(labels))] = table._replace(labels=labels)
-            self._keep(PartialSums({}, tables, []))
+            self._add_tables(stored)
+
+    def _add_sums(self, stored: Stored) -> None:
+        """Every group joins the table of groups, if only with its count."""
+        keys, sums = stored.shard.model.keys, stored.sums
+        is_stacked = stored.shard.plan.stacks_groups
+        if not is_stacked:
+            add_triangles(self._triangles, [(stored.key, sums)])
+        if keys:
+            add_triangles(self._untabulated, [(stored.key, sums if is_stacked else sums.select([CONSTANT]))])
+            if len(self._untabulated) * len(sums.totals) > _NUMBERS_AT_ONCE:
+                self._tabulate(keys)
+
+    def _add_tables(self, stored: Stored) -> None:
+        """A line's tables are of one group, whose key becomes part of each entry's."""
+        import numpy as np
+
+        tables = {}
+        for table in stored.tables.values():
+            labels = dict(table.labels)
+            for column, text in zip(stored.shard.model.keys, stored.key):
+                labels[column] = Labels(np.ones_like(table.counts), ["", text])
+            tables[tuple(sorted(labels))] = table._replace(labels=labels)
+        self._keep(PartialSums({}, tables, []))
 
     def _tabulate(self, keys: tuple[int, ...]) -> None:
+        """Make one table of the groups that are waiting."""
         import numpy as np
 
         from regress.core.limbs import Limbs
         from regress.sums.levels import LevelSums
 
-        groups, self._groups, labels = self._groups, {}, {}
-        for column, texts in zip(keys, zip(*groups)):
+        group_keys, triangles = list(self._untabulated), list(self._untabulated.values())
+        self._untabulated = {}
+        labels = {}
+        for column, texts in zip(keys, zip(*group_keys)):
             codes = {"": 0}
             labels[column] = Labels(np.array([codes.setdefault(text, len(codes)) for text in texts]), list(codes))
-        sums = {
-            (i, j): Limbs.like(
-                Column.of([(each.totals[k], each.unit * each.scales[i] * each.scales[j]) for each in groups.values()])
-            )
-            for k, (i, j) in enumerate(pairs(len(next(iter(groups.values())).scales)))
-        }
-        table = LevelSums(labels, np.array([each.n for each in groups.values()]), sums)
+        products = {}
+        for place, (i, j) in enumerate(pairs(len(triangles[0].scales))):
+            ratios = [(sums.totals[place], sums.unit * sums.scales[i] * sums.scales[j]) for sums in triangles]
+            products[i, j] = Limbs.like(Column.of(ratios))
+        table = LevelSums(labels, np.array([sums.n for sums in triangles]), products)
         self._keep(PartialSums({}, {tuple(sorted(labels)): table}, []))
 
     def _keep(self, share: PartialSums) -> None:
@@ -88,54 +123,88 @@ class _Merger:
         from regress.sums.levels import merged
 
         self._shares.append(share)
-        self._waiting += sum(100 + len(table.counts) for table in share.tables.values())
-        if self._waiting > max(self._merged, _NUMBERS_AT_ONCE):
-            self._shares = [PartialSums({}, merged([each.tables for each in self._shares]), [])]
-            self._merged, self._waiting = sum(len(table.counts) for table in self._shares[0].tables.values()), 0
+        self._waiting_entries += sum(_ENTRIES_PER_TABLE + len(table.counts) for table in share.tables.values())
+        if self._waiting_entries > max(self._merged_entries, _NUMBERS_AT_ONCE):
+            tables = merged([share.tables for share in self._shares])
+            self._shares = [PartialSums({}, tables, [])]
+            self._merged_entries = sum(len(table.counts) for table in tables.values())
+            self._waiting_entries = 0
 
     def totals(self) -> ModelSums:
-        if not self._all:
+        if not self._agreed:
             raise NoData("no data to fit")
-        model, plan, dialect, rounded = self._all
-        if model.keys and self._groups:
+        model, plan, dialect, rounded = self._agreed
+        if self._untabulated:
             self._tabulate(model.keys)
         sums = SumsByGroup(plan, [*self._shares, PartialSums(self._triangles, {}, [])], dialect.decimal or ".")
-        return ModelSums(model, sums, self._dropped, rounded, dialect, {})
+        return ModelSums(model, sums, self._dropped, rounded, dialect, {}, self._evidence)
 
 
 def _agreed(first: Shard, other: Shard) -> Shard:
     """Shards must be what one table could have been cut into. The names come from the one that has the most."""
-    ours, theirs = first.model.schema, other.model.schema
     if _identity(first.model) != _identity(other.model):
         raise RegressError(f"sums of a different model: {_describe(other.model)}, after {_describe(first.model)}")
-    if is_rearranged(theirs.names, ours.names) or any(
-        a and b and folded(a) != folded(b) for a, b in zip(ours.names, theirs.names)
-    ):
-        names = [listed([name for name in each.names if name]) for each in (theirs, ours)]
-        raise RegressError(f"sums of different columns: {names[0]}, after {names[1]}; give the shards one header")
-    if ours.width != theirs.width or first.dialect.separator != other.dialect.separator:
-        shapes = [f"{each.model.schema.width} columns parted by {each.dialect.separator!r}" for each in (other, first)]
-        raise RegressError(f"sums of a different table: {shapes[0]}, after {shapes[1]}")
-    if len({first.dialect.decimal, other.dialect.decimal} - {None}) > 1:
+    _refuse_other_names(first.model.schema, other.model.schema)
+    if first.model.schema.width != other.model.schema.width or first.dialect.separator != other.dialect.separator:
+        raise RegressError(f"sums of a different table: {_shape(other)}, after {_shape(first)}")
+    named = max(first, other, key=lambda shard: sum(map(bool, shard.model.schema.names)))
+    model = copy.copy(named.model)
+    model.schema = model.schema._replace(
+        percentages=first.model.schema.percentages | other.model.schema.percentages,
+        level_orders=_agreed_level_orders(first.model.schema, other.model.schema),
+    )
+    return Shard(model, named.plan, _agreed_dialect(first.dialect, other.dialect), first.rounded | other.rounded)
+
+
+def _refuse_other_names(first: Schema, other: Schema) -> None:
+    differ = any(a and b and folded(a) != folded(b) for a, b in zip(first.names, other.names))
+    if differ or is_rearranged(other.names, first.names):
+        later, earlier = (listed([name for name in schema.names if name]) for schema in (other, first))
+        raise RegressError(f"sums of different columns: {later}, after {earlier}; give the shards one header")
+
+
+def _agreed_dialect(first: Dialect, other: Dialect) -> Dialect:
+    if first.decimal and other.decimal and first.decimal != other.decimal:
         raise RegressError("these sums read the decimal mark the other way; give each shard the same --decimal")
-    day_first = {*first.dialect.day_first, *other.dialect.day_first}
+    day_first = {*first.day_first, *other.day_first}
     if len(dict(day_first)) < len(day_first):
         raise RegressError("these sums read days and months the other way round; write the dates one way")
-    dialect = first.dialect._replace(
-        decimal=first.dialect.decimal or other.dialect.decimal, day_first=tuple(sorted(day_first))
-    )
-    named = max(first, other, key=lambda each: sum(map(bool, each.model.schema.names)))
-    return named._replace(dialect=dialect, rounded=first.rounded | other.rounded)
+    return first._replace(decimal=first.decimal or other.decimal, day_first=tuple(sorted(day_first)))
+
+
+def _agreed_level_orders(first: Schema, other: Schema) -> tuple[tuple[int, tuple[str, ...]], ...]:
+    """Orders must be the same, unless both are the usual one: a frame may have sorted the levels that it met."""
+    orders = dict(first.level_orders)
+    for column, levels in other.level_orders:
+        known = orders.setdefault(column, levels)
+        if known == levels:
+            continue
+        if not (is_in_usual_order(known) and is_in_usual_order(levels)):
+            later, earlier = (listed([*map(quoted, texts)]) for texts in (levels, known))
+            raise RegressError(
+                f"these sums order the levels of {other.name(column)} as {later}, after {earlier}; "
+                "give the shards the same categories"
+            )
+        union = list({*known, *levels})
+        orders[column] = tuple(union[place] for place in order(union, "."))
+    return tuple(sorted(orders.items()))
 
 
 def _identity(model: Model) -> object:
+    """What two shards' models must share. Their names need not be among it."""
     terms = [model.response, model.weights, model.sigma, *model.predictors]
-    return [term and term.formula for term in terms], model.intercept, model.keys, model.absorbed
+    return [term.formula if term else None for term in terms], model.intercept, model.keys, model.absorbed
+
+
+def _shape(shard: Shard) -> str:
+    return f"{shard.model.schema.width} columns parted by {shard.dialect.separator!r}"
 
 
 def _describe(model: Model) -> str:
     words = [model.response.formula, "on", listed([term.formula for term in model.predictors]) or "nothing"]
-    words += [] if model.intercept else ["with no intercept"]
+    if not model.intercept:
+        words.append("with no intercept")
     words += [f"weighted by {term.formula}" for term in (model.weights, model.sigma) if term]
     words += [f"absorbing c{column + 1}" for column in model.absorbed]
-    return " ".join(words + [f"by c{column + 1}" for column in model.keys])
+    words += [f"by c{column + 1}" for column in model.keys]
+    return " ".join(words)

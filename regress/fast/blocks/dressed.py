@@ -4,87 +4,135 @@ A cell's shape is the cell with every digit made a 1. The row reader is asked on
 sign and the place of the point, and NumPy gathers the digits from among the other bytes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from regress.core import cells
 from regress.core.audit import Audit
 from regress.core.errors import RegressError
+from regress.core.evidence import Style
 from regress.core.index import Index
 from regress.core.limbs import Ints, Limbs
 from regress.core.text import decode
 from regress.fast.blocks.numbers import Numbers, scaled
-from regress.fast.blocks.sift import REMARKS
 from regress.fast.blocks.text import Text, Words, as_cells
 from regress.reader.values import RowParser
+
+# The numbers in `Values.remarks` of a bare dash, and of a whole number while the comma is in doubt. Shapes come after.
+DASH, UNMARKED = 1, 2
+_MOST_REMARKS = np.iinfo(np.uint8).max
 
 _WIDEST = 32
 _MOST_DIGITS = 18
 _TO_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
-# What is known of each shape. A number must be at least `least`, where leading zeros would make it no number.
-_FACTS = np.dtype(
-    [("sign", np.int64), ("least", np.int64), ("power", np.int16), ("digits", np.uint8), ("remarks", np.uint8)],
-    align=True,
-)
+
+
+class _Facts(NamedTuple):
+    """What is known of a shape."""
+
+    sign: int = 0  # 0 where the row reader must read the cell
+    least: int = 0  # what the digits must come to, where a leading zero would change their meaning
+    power: int = 0  # of ten, by which the digits are multiplied
+    digits: int = 0  # as `cells.Number` counts them
+    remarks: int = 0
+
+
+_FACTS_TYPE = np.dtype([*zip(_Facts._fields, (np.int64, np.int64, np.int16, np.uint8, np.uint8))], align=True)
+
+
+class _Told(NamedTuple):
+    """What the row reader tells the audit of a cell."""
+
+    reasons: frozenset[str] = frozenset()
+    styles: frozenset[Style] = frozenset()
+    shows_comma: bool = False
 
 
 class DressedReader:
     def __init__(self, parser: RowParser) -> None:
         self._parser = parser
-        self._index = Index()
-        self._facts = np.zeros(1, _FACTS)
+        self._shapes = Index()
+        self._facts = np.zeros(1, _FACTS_TYPE)  # by entry
+        self._remarks = {_Told(): 0}
 
     def can_read(self, cell: bytes) -> bool:
-        return bool(self._ask(cell.translate(_TO_ONES))[0])
+        return self._ask(cell.translate(_TO_ONES)).sign != 0
 
     def read(self, text: Text, starts: Ints, ends: Ints, places: int) -> Numbers:
+        """As `numbers.read`."""
         lengths = ends - starts
         shapes = text.words(starts, starts + np.minimum(lengths, _WIDEST))
         digits = shapes.view(np.uint8) - np.uint8(ord("0"))
         are_digits = (digits <= 9).view(np.uint8)
         digits *= are_digits
-        shapes.view(np.uint8)[:] += are_digits - digits
-        known, entries = self._index.size, self._index.find(shapes)
-        if self._index.size > known:
-            self._facts = np.append(
-                self._facts, np.array([*map(self._ask, as_cells(self._index.entries(known)))], _FACTS)
-            )
-        sign, least, power, count, remarks = (self._facts[name].copy().take(entries) for name in _FACTS.names or ())
-        whole = _gathered(digits.view(np.uint64), (are_digits * np.uint8(9) + np.uint8(1)).view(np.uint64))
-        valid = (sign != 0) & (whole >= least) & (lengths <= _WIDEST)
-        whole *= sign
-        return Numbers(scaled(Limbs.measured(whole), power, valid, places), valid, count, remarks)
+        shapes.view(np.uint8)[:] += are_digits - digits  # each digit becomes a 1
 
-    def _ask(self, shape: bytes) -> tuple[int, int, int, int, int]:
-        text, count, audit = decode(shape), shape.count(b"1"), Audit()
-        try:
-            found = self._parser.number(0, text, 1, audit)
-        except RegressError:
-            found = None
-        # With an exponent, or digits of another script, the value is not these digits over a power of ten.
-        if (
-            not (found and 0 < count <= _MOST_DIGITS and abs(found.value[0]) == int("1" * count))
-            or b"e" in shape.lower()
-            or b"d" in shape.lower()
-        ):
-            return 0, 0, 0, 0, 0
-        allows_zero = cells.spelling(text.replace("1", "0", 1), self._parser.conventions.decimal)
-        remarks = sum(1 << k for k, name in enumerate(REMARKS) if name in audit.remarks)
-        return (
-            1 if found.value[0] > 0 else -1,
-            0 if allows_zero else 10 ** (count - 1),
-            1 - len(str(found.value[1])),
-            found.digits,
-            remarks,
+        entries = self._entries(shapes)
+        signs, least, powers, counts, remarks = (self._facts[name].copy().take(entries) for name in _Facts._fields)
+        bases = are_digits * np.uint8(9) + np.uint8(1)
+        numerators = _gathered(digits.view(np.uint64), bases.view(np.uint64))
+        valid = (signs != 0) & (numerators >= least) & (lengths <= _WIDEST)
+        numerators *= signs
+        values = scaled(Limbs.measured(numerators), powers, valid, places)
+        return Numbers(values, valid, counts, remarks * valid)
+
+    def _entries(self, shapes: Words) -> Ints:
+        """Each shape's place among the facts, which gain those that are new."""
+        known = self._shapes.size
+        entries = self._shapes.find(shapes)
+        if self._shapes.size > known:
+            new_facts = [tuple(self._ask(shape)) for shape in as_cells(self._shapes.entries(known))]
+            self._facts = np.append(self._facts, np.array(new_facts, _FACTS_TYPE))
+        return entries
+
+    def _ask(self, shape: bytes) -> _Facts:
+        text, count = decode(shape), shape.count(b"1")
+        has_exponent = b"e" in shape.lower() or b"d" in shape.lower()
+        if has_exponent or not 0 < count <= _MOST_DIGITS or len(self._remarks) + UNMARKED >= _MOST_REMARKS:
+            return _Facts()
+        number, told = self._reading(text)
+        if not number:
+            return _Facts()
+        numerator, denominator = number.value
+        if abs(numerator) != int("1" * count):  # it also has digits of another script
+            return _Facts()
+        with_zero, told_with_zero = self._reading(text.replace("1", "0", 1))
+        allows_zero = with_zero is not None and told_with_zero == told
+        return _Facts(
+            sign=1 if numerator > 0 else -1,
+            least=0 if allows_zero else 10 ** (count - 1),
+            power=1 - len(str(denominator)),
+            digits=number.digits,
+            remarks=self._remarks.setdefault(told, UNMARKED + len(self._remarks)),
         )
 
+    def _reading(self, text: str) -> tuple[cells.Number | None, _Told]:
+        """What the row reader makes of a cell that is no marker. None if it would refuse it."""
+        parts = cells.spelling(text, self._parser.conventions.decimal)
+        if not parts:
+            return None, _Told()
+        audit = Audit()
+        try:
+            number = cells.number_spelled(text, parts)
+            self._parser.note_spelling(0, text, parts.dress, 1, audit)
+        except RegressError:
+            return None, _Told()
+        return number, _Told(frozenset(audit.remarks), frozenset(audit.evidence.styles), audit.evidence.shows_comma)
 
-def _gathered(values: Words, bases: Words) -> Ints:
-    """Each byte is a digit of base 10, or a 0 of base 1. Neighbours are joined, in lanes twice as wide each time."""
+
+def _gathered(digits: Words, bases: Words) -> Ints:
+    """The number that each row of words spells. Each byte is a digit of base 10, or a 0 of base 1.
+
+    Neighbours are joined in lanes that are twice as wide each time, and then the words are.
+    """
     for lane, half in ((np.uint16, 8), (np.uint32, 16), (np.uint64, 32)):
-        values, bases, low = values.view(lane), bases.view(lane), (1 << half) - 1
-        later = bases >> half
-        values, bases = (values & low) * later + (values >> half), (bases & low) * later
-    total: Ints = values[:, 0].astype(np.int64)
-    for value, base in zip(values.view(np.int64).T[1:], bases.view(np.int64).T[1:]):
-        total = total * base + value
+        digits, bases = digits.view(lane), bases.view(lane)
+        first_half = (1 << half) - 1
+        second_bases = bases >> half
+        digits = (digits & first_half) * second_bases + (digits >> half)
+        bases = (bases & first_half) * second_bases
+    total: Ints = digits[:, 0].astype(np.int64)
+    for digit, base in zip(digits.view(np.int64).T[1:], bases.view(np.int64).T[1:]):
+        total = total * base + digit
     return total

@@ -5,35 +5,49 @@ import numpy as np
 from regress.core.index import Index
 from regress.core.limbs import Ints
 from regress.core.text import decode
-from regress.fast.blocks.text import WIDEST, Text, as_cells
+from regress.fast.blocks.text import WIDEST, Text, Words, as_cells
 from regress.reader.records import PADDING, split
 from regress.reader.values import Levels
+
+_MOST_KEPT = 1 << 14  # spellings, from one block to the next, where the levels themselves are not kept
 
 
 class LabelReader:
     def __init__(self, levels: Levels, separator: str) -> None:
         self._levels = levels
         self._separator = separator
-        self._index = Index()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._spellings = Index()
         self._codes = np.zeros(1, np.int64)  # by entry
 
     def read(self, text: Text, starts: Ints, ends: Ints) -> Ints:
-        long = (ends - starts > WIDEST).nonzero()[0]
-        words, known = text.words(starts, ends), self._index.size
-        words[long] = 0
-        entries = self._index.find(words)
-        if self._index.size > known:
-            if self._index.size > len(self._codes):
-                self._codes = np.pad(self._codes, (0, self._index.size))
-            self._codes[known : self._index.size] = self._ask(as_cells(self._index.entries(known)))
+        if not self._levels.keeps_texts and self._spellings.size > _MOST_KEPT:
+            self._forget()
+        too_long = (ends - starts > WIDEST).nonzero()[0]  # for the index, so these are asked about every time
+        words = text.words(starts, ends)
+        words[too_long] = 0
+        entries = self._entries(words)
         codes = self._codes.take(entries)
-        if len(long):
-            codes[long] = self._ask(text.cells(starts[long], ends[long]))
+        if len(too_long):
+            codes[too_long] = self._ask(text.cells(starts[too_long], ends[too_long]))
         return codes
 
+    def _entries(self, words: Words) -> Ints:
+        """Each spelling's place among the codes, which gain those that are new."""
+        known = self._spellings.size
+        entries = self._spellings.find(words)
+        size = self._spellings.size
+        if size > len(self._codes):
+            self._codes = np.pad(self._codes, (0, size))
+        if size > known:
+            self._codes[known:size] = self._ask(as_cells(self._spellings.entries(known)))
+        return entries
+
     def _ask(self, cells: list[bytes]) -> list[int]:
-        joined = decode(b"\0".join(cells)).replace("\r\n", "\n")
+        joined = decode(b"\0".join(cells)).replace("\r\n", "\n")  # one call is far quicker than one for each
         texts = joined.split("\0")
         if any(sign in joined for sign in PADDING + '"'):
-            texts = [split(each, self._separator)[0] if '"' in each else each.strip(PADDING) for each in texts]
+            texts = [split(text, self._separator)[0] if '"' in text else text.strip(PADDING) for text in texts]
         return self._levels.codes(texts)

@@ -1,6 +1,10 @@
-"""Dates and times, many at a time. The row reader is asked about each distinct hour, and NumPy adds what follows it."""
+"""Dates and times, many at a time. The row reader is asked about each distinct hour, and NumPy adds what follows it.
+
+So `2024-01-31T09:30:15.5Z` is 1815.5 seconds more than `2024-01-31T09:00:00.0Z`, which many other cells share.
+"""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,73 +14,132 @@ from regress.core.index import Index
 from regress.core.limbs import Ints, Limbs
 from regress.core.text import decode
 from regress.fast.blocks.numbers import Numbers
-from regress.fast.blocks.text import Bytes, Flags, Text, as_cells
+from regress.fast.blocks.text import Bytes, Flags, Text, Words, as_cells
 from regress.reader.values import RowParser
 
-_ZERO, _COLON, _POINT = b"0:."
+_ZERO, _COLON, _POINT, _COMMA, _PLUS, _MINUS = b"0:.,+-"
 _DECIMALS = 9
+_FIELD = len(":30")
 _MOST_KEPT = 1 << 18
 _UNKNOWN = 1 << 61
 
 
+class _Clock(NamedTuple):
+    """What follows the first colon of a time."""
+
+    worths: tuple[int, ...]  # in seconds, of each field of two digits
+    may_have_comma: bool = False  # before its decimals
+
+
 class TimeReader:
-    def __init__(self, parser: RowParser, column: Input) -> None:
+    def __init__(self, parser: RowParser, time: Input) -> None:
         self._parser = parser
-        self._input = column
-        self._index, self._seconds = Index(), np.zeros(1, np.int64)
-        has_clock = not column.format or re.match(r"[^:]*%[HI]:%M(:%S(\.%f)?)?(?![:.]|%[^zZp])", column.format)
-        # A time given to --na must be seen whole.
-        self._by_hours = bool(has_clock) and not any(":" in text for text in parser.markers.own)
+        self._time = time
+        is_marker_a_time = any(":" in text for text in parser.markers.extra)  # which must then be seen whole
+        self._clock = None if is_marker_a_time else _clock_of(time.format)
+        self._zones: dict[str | None, int] = {None: 0}  # each name's number in `Values.remarks`
+        self._forget()
+
+    def _forget(self) -> None:
+        self._hours = Index()
+        self._seconds = np.zeros(1, np.int64)  # by entry
+        self._remarks = np.zeros(1, np.uint8)  # likewise
 
     def read(self, text: Text, starts: Ints, ends: Ints) -> Numbers:
-        if self._index.size > _MOST_KEPT:
-            self._index, self._seconds = Index(), self._seconds[:1]
+        if self._hours.size > _MOST_KEPT:
+            self._forget()
         words = text.words(starts, ends)
-        within = _take_minutes(words.view(np.uint8)) if self._by_hours and text.holds(_COLON) else None
-        known, entries = self._index.size, self._index.find(words)
-        if self._index.size > known:
-            self._seconds = np.append(self._seconds, [*map(self._ask, as_cells(self._index.entries(known)))])
+        within_hour = None
+        if self._clock and text.holds(_COLON):
+            within_hour = _take_within_hour(words.view(np.uint8), self._clock)
+        entries = self._entries(words)
         seconds = self._seconds.take(entries)
         valid = (seconds != _UNKNOWN) & (ends - starts <= dates.LONGEST)
-        hours = Limbs.measured(seconds * valid)
-        return Numbers(hours + within if within else hours, valid, np.zeros(len(valid), np.uint8))
+        values = Limbs.measured(seconds * valid)
+        if within_hour:
+            values += within_hour
+        remarks = self._remarks.take(entries) * valid if len(self._zones) > 1 else None
+        return Numbers(values, valid, np.zeros(len(valid), np.uint8), remarks)
 
-    def _ask(self, cell: bytes) -> int:
-        text = decode(cell)
-        text = " ".join(text.split()) if self._parser.time_cells.get(self._input.column) else text
-        value = None if text in self._parser.markers else self._parser.seconds(self._input, text)
-        return value[0] // value[1] if value and not value[0] % value[1] else _UNKNOWN
+    def _entries(self, hours: Words) -> Ints:
+        """Each hour's place among those that the row reader has been asked about."""
+        known = self._hours.size
+        entries = self._hours.find(hours)
+        if self._hours.size > known:
+            texts = [*map(decode, as_cells(self._hours.entries(known)))]
+            if self._parser.time_cells.get(self._time.column):
+                texts = [" ".join(text.split()) for text in texts]
+            zones = (self._parser.zone(self._time, text) for text in texts)
+            remarks = [self._zones.setdefault(zone, len(self._zones)) for zone in zones]
+            self._seconds = np.append(self._seconds, [*map(self._whole_seconds, texts)])
+            self._remarks = np.append(self._remarks, np.array(remarks, np.uint8))
+        return entries
+
+    def _whole_seconds(self, text: str) -> int:
+        value = None if text in self._parser.markers else self._parser.seconds(self._time, text)
+        if not value:
+            return _UNKNOWN
+        numerator, denominator = value
+        seconds, fraction = divmod(numerator, denominator)
+        return _UNKNOWN if fraction else seconds
 
 
-def _take_minutes(cells: Bytes) -> Limbs | None:
-    """Set the minutes, the seconds and their decimals to zero where they are plain, and return what they came to."""
+def _clock_of(form: str) -> _Clock | None:
+    """None unless the format's first colon is followed by minutes or seconds, and nothing that could pass for more."""
+    if not form:
+        return _Clock((60, 1), may_have_comma=True)
+    ending = r"(?![:.]|%[^zZp])"
+    if re.match(rf"[^:]*%[HI]:%M(:%S(\.%f)?)?{ending}", form):
+        return _Clock((60, 1))
+    if re.match(rf"[^:]*%M:%S(\.%f)?{ending}", form):
+        return _Clock((1,))
+    if re.fullmatch(r"[^:]*(%[HI]:)?%M:%S,%f", form):
+        return _Clock((60, 1) if form.count(":") == 2 else (1,), may_have_comma=True)
+    return None
+
+
+def _take_within_hour(cells: Bytes, clock: _Clock) -> Limbs | None:
+    """Set what follows the first colon to zero where it is plain, and return what it came to."""
     colons = (cells == _COLON).argmax(axis=1)
     total = None
     for place in np.bincount(colons).nonzero()[0].tolist():
-        if 3 <= place < cells.shape[1] - 2:
-            # In 2024-01-31T09+01:00, the first colon is the zone's.
-            more = _take_after(cells[:, place:], (colons == place) & (cells[:, place - 3] & 0xF9 != 0x29))
-            total = total + more if total else more
+        if not 0 < place <= cells.shape[1] - _FIELD:
+            continue
+        plain = colons == place
+        if place >= _FIELD:  # in 2024-01-31T09+01:00, the first colon is the zone's
+            before_field = cells[:, place - _FIELD]
+            plain &= (before_field != _PLUS) & (before_field != _MINUS)
+        seconds = _take_fields(cells[:, place:], plain, clock)
+        total = total + seconds if total else seconds
     return total
 
 
-def _take_after(cells: Bytes, plain: Flags) -> Limbs:
-    """From cells that start like :30:00.123456789"""
-    columns = np.zeros((7 + _DECIMALS, len(cells)), np.uint8)
+def _take_fields(cells: Bytes, plain: Flags, clock: _Clock) -> Limbs:
+    """The same, for cells that start like `:30:00.123456789`. Each row is taken for as long as it stays plain."""
+    point = _FIELD * len(clock.worths)
+    columns = np.zeros((point + 1 + _DECIMALS, len(cells)), np.uint8)
     columns[: cells.shape[1]] = cells[:, : len(columns)].T
-    digits, total, scale = columns - np.uint8(_ZERO), np.zeros(len(cells), np.int64), 1
+    digits = columns - np.uint8(_ZERO)
 
-    def take(place: int) -> Bytes:
-        taken: Bytes = digits[place] * plain
+    def take(place: int, rows: Flags) -> Bytes:
+        taken: Bytes = digits[place] * rows
         cells[:, place] -= taken
         return taken
 
-    for start, worth in ((0, 60), (3, 1)):
-        if (plain := plain & (columns[start] == _COLON) & (digits[start + 1] <= 5) & (digits[start + 2] <= 9)).any():
-            total += (take(start + 1) * np.uint8(10) + take(start + 2)) * np.int64(worth)
-    plain &= columns[6] == _POINT
-    for place in range(7, len(columns)):
-        if not (plain := plain & (digits[place] <= 9)).any():
+    total = np.zeros(len(cells), np.int64)
+    for colon, worth in zip(range(0, point, _FIELD), clock.worths):
+        plain = plain & (columns[colon] == _COLON) & (digits[colon + 1] <= 5) & (digits[colon + 2] <= 9)
+        if plain.any():
+            total += (take(colon + 1, plain) * np.uint8(10) + take(colon + 2, plain)) * np.int64(worth)
+    has_decimals = columns[point] == _POINT
+    if clock.may_have_comma:
+        has_decimals |= columns[point] == _COMMA
+    plain = plain & has_decimals
+    scale = 1
+    for place in range(point + 1, len(columns)):
+        plain = plain & (digits[place] <= 9)
+        if not plain.any():
             break
-        total, scale = total * 10 + take(place), scale * 10
+        total = total * 10 + take(place, plain)
+        scale *= 10
     return Limbs([total], len(total), 3600 * scale, 3600 * scale, scale)
