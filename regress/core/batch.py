@@ -129,7 +129,6 @@ class Selection(NamedTuple):
     vacant: tuple[int, ...] = ()  # columns that were left out as empty, and must stay so
     test: Test | None = None
     strict: bool = False  # a row left out is an error
-    total_is_a_key: bool = False  # a first cell of `Total` names a group, an effect or a cluster
     every_row: bool = False  # the audit keeps the rows that are in no batch
     has_formula: bool = False  # advice must then speak of the formula, not of -x and -y
 

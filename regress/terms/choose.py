@@ -63,7 +63,7 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
     notes = _notes(equation, request, schema)
     if equation.absorbed and not (equation.intercept and equation.predictors):
         raise UsageError("absorbed effects hold the intercept, and need a predictor beside them")
-    equation = _with_powers(equation, request.poly)
+    equation = _with_powers(equation, request)
 
     model = Model(
         schema,
@@ -132,17 +132,19 @@ def _from_options(request: Request, schema: Schema, taken: set[int], absorbed: t
 
 def _notes(equation: _Equation, request: Request, schema: Schema) -> list[str]:
     if equation.predictors and equation.unused:
-        return [defaults.note_on_unused(schema, equation.unused, strict=request.strict)]
+        return [
+            defaults.note_on_unused(schema, equation.unused, strict=request.strict, has_formula=bool(request.formula))
+        ]
     if not equation.predictors and not request.formula:
         return [defaults.note_on_mean(schema, equation.unused, equation.intercept)]
     return []
 
 
-def _with_powers(equation: _Equation, degree: int) -> _Equation:
-    """Replace each predictor that holds no category by its powers, from `degree` down to 1."""
-    degrees = [1 if term.pieces else degree for term in equation.predictors]
+def _with_powers(equation: _Equation, request: Request) -> _Equation:
+    """Replace each predictor that holds no category by its powers, from that of --poly down to 1."""
+    degrees = [1 if term.pieces else request.poly for term in equation.predictors]
     if sum(degrees) > limits.TERMS:
-        raise UsageError(defaults.too_many_terms(sum(degrees)))
+        raise UsageError(defaults.too_many_terms(sum(degrees), has_formula=bool(request.formula)))
     predictors = [_raised(term, n) for term, top in zip(equation.predictors, degrees) for n in range(top, 0, -1)]
     if equation.contrasts is None:
         return equation._replace(predictors=predictors)

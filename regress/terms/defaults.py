@@ -34,8 +34,9 @@ def default_predictors(schema: Schema, taken: set[int]) -> tuple[list[Term], lis
     return [product([piece_of(column_term(column, schema), schema)]) for column in numeric], unused
 
 
-def too_many_terms(count: int) -> str:
-    return f"{count:,} terms are more than the limit of {limits.TERMS:,}; choose fewer with -x"
+def too_many_terms(count: int, *, has_formula: bool = False) -> str:
+    remedy = "choose fewer, or a lower --poly" if has_formula else "choose fewer with -x"
+    return f"{count:,} terms are more than the limit of {limits.TERMS:,}; {remedy}"
 
 
 def note_on_mean(schema: Schema, unused: list[int], intercept: bool) -> str:
@@ -46,18 +47,20 @@ def note_on_mean(schema: Schema, unused: list[int], intercept: bool) -> str:
     raise RegressError(f"{message}; {note_on_unused(schema, unused)}" if unused else message)
 
 
-def note_on_unused(schema: Schema, columns: list[int], *, strict: bool = False) -> str:
+def note_on_unused(schema: Schema, columns: list[int], *, strict: bool = False, has_formula: bool = False) -> str:
     """Return the note that names the columns left out, and shows how to use the first of each kind."""
     which = listed([f"{schema.describe(column)} as {_kind(schema, column)}" for column in columns])
     if strict:
-        raise RegressError(f"--strict refuses to leave out {which}; choose the predictors with -x")
+        remedy = "name the predictors in place of the dot" if has_formula else "choose the predictors with -x"
+        raise RegressError(f"--strict refuses to leave out {which}; {remedy}")
     first_of_kind = {schema.kinds[column]: column for column in reversed(columns) if column >= schema.row_labels}
     examples = [
         way.format(schema.spelled(first_of_kind[kind])) for kind, way in _WAYS_TO_USE.items() if kind in first_of_kind
     ]
     if not examples:
         return f"left out {which}"
-    return f"left out {which}; to use such a column, list it in -x, as {' or '.join(examples)}"
+    remedy = "add it to the formula" if has_formula else "list it in -x"
+    return f"left out {which}; to use such a column, {remedy}, as {' or '.join(examples)}"
 
 
 def _kind(schema: Schema, column: int) -> str:

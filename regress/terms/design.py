@@ -174,7 +174,7 @@ def _coded_effects(model: Model, levels: dict[int, list[str]], largest: int | No
         factor = Factor(column, model.name_of(column))
         baseline, *others = levels[column]
         coded = _CodedTerm(Term(factor.name, ONE, (factor,)), [_Coding(factor, baseline, others)], start)
-        refuse_many_columns(coded.places.stop - 1, coded.term)
+        refuse_many_columns(coded.places.stop - 1, coded.term, model.has_formula)
         effects.append(coded)
         start = coded.places.stop
     return effects
@@ -189,7 +189,7 @@ def _coded_predictors(model: Model, levels: dict[int, list[str]], first_slope: i
             for factor, loses_baseline in zip(term.factors, contrasts)
         ]
         coded = _CodedTerm(term, codings, start)
-        refuse_many_columns(coded.places.stop - first_slope, term)
+        refuse_many_columns(coded.places.stop - first_slope, term, model.has_formula)
         terms.append(coded)
         start = coded.places.stop
     return terms
@@ -205,12 +205,16 @@ def _coding(factor: Factor, levels: list[str], loses_baseline: bool) -> _Coding:
     return _Coding(factor, baseline, others if loses_baseline else [baseline, *others])
 
 
-def refuse_many_columns(count: int, term: Term) -> None:
+def refuse_many_columns(count: int, term: Term, has_formula: bool = False) -> None:
     """Raise an error if `count` columns, which end with this term's, are too many."""
     most = limits.TERMS - 1 if term.pieces else limits.TERMS  # A baseline counts as a term.
-    if count > most:
-        remedy = "; if its levels are of no interest, give the column to --absorb" if len(term.pieces) == 1 else ""
-        raise RegressError(f"the levels of {term.name} bring the model to the limit of {limits.TERMS:,} terms{remedy}")
+    if count <= most:
+        return
+    message = f"the levels of {term.name} bring the model to the limit of {limits.TERMS:,} terms"
+    if len(term.pieces) != 1:
+        raise RegressError(message)
+    remedy = "absorb it, after a | at the end of the formula" if has_formula else "give the column to --absorb"
+    raise RegressError(f"{message}; if its levels are of no interest, {remedy}")
 
 
 def least_columns(term: Term, counts: dict[int, int]) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from regress.core import limits
@@ -12,6 +13,7 @@ from regress.terms.expression import refuse_long
 from regress.terms.named import column_term, piece_of, product, terms_in, variable
 from regress.terms.term import Factor, Term, columns_of
 from regress.terms.tokens import TOKEN, argument_of, nesting, outside_brackets, parted
+from regress.terms.whole_names import WholeNames
 
 Terms = list[frozenset[int]]  # each is its variables, numbered as they first appear
 
@@ -24,14 +26,15 @@ class Formula(NamedTuple):
     contrasts: Contrasts
     intercept: bool
     absorbed: list[str]  # the text of each term after the bar
-    unused: list[int]  # the columns that `.` cannot use
+    unused: list[int]  # the columns that `.` cannot use, and no other term does
 
 
 def read_formula(text: str, schema: Schema, taken: set[int]) -> Formula:
     """`taken` is the columns that other options use, which `.` leaves out."""
     try:
         refuse_long(len(text))
-        return _formula(text, schema, taken)
+        names = WholeNames(schema, partial(_is_right_side, schema))
+        return _formula(names.braced(text), schema, taken)
     except RecursionError:
         raise UsageError(f"the formula is nested beyond the limit of {limits.NESTING} levels") from None
     except UsageError as error:
@@ -54,7 +57,17 @@ def _formula(text: str, schema: Schema, taken: set[int]) -> Formula:
     if not (predictors or parser.intercept):
         raise UsageError("there is nothing to fit")
     contrasts = contrasts_of(predictors, parser.intercept, [monomial_of(pieces) for pieces in products])
-    return Formula(response, predictors, contrasts, parser.intercept, absorbed, parser.unused)
+    used = columns_of(predictors)
+    unused = [column for column in parser.unused if column not in used]
+    return Formula(response, predictors, contrasts, parser.intercept, absorbed, unused)
+
+
+def _is_right_side(schema: Schema, text: str) -> bool:
+    """Whether the text can be read as terms of a formula, which use some column."""
+    try:
+        return _Parser(text, schema, set()).has_variables()
+    except UsageError:
+        return False
 
 
 def _sides(text: str) -> tuple[str, str, list[str]]:
@@ -97,6 +110,11 @@ class _Parser:
             raise self._unexpected()
         variables = list(self._variables.values())
         return [[variables[i] for i in sorted(term)] for term in sorted(terms, key=len)]
+
+    def has_variables(self) -> bool:
+        """Read the text, and return whether it names any variable, even one that it takes away again."""
+        self.products()
+        return bool(self._variables)
 
     def _next(self) -> str:
         return self._tokens[-1][0] if self._tokens else ""

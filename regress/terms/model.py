@@ -81,7 +81,6 @@ class Model:
             vacant=self.vacant,
             test=self.test,
             strict=strict,
-            total_is_a_key=0 in self.keys,
             has_formula=self.has_formula,
         )
 
