@@ -73,7 +73,7 @@ def terms_of(tree):
     return intercept[-1], [sorted(term, key=variables.index) for term in terms]
 
 
-def columns_of(tree):
+def columns_of(tree, levels=LEVELS):
     """Each column as (variable, level) pairs, with None for a number's level. The intercept, (), is first."""
     intercept, terms = terms_of(tree)
     columns = [()] if intercept else []
@@ -86,8 +86,8 @@ def columns_of(tree):
                 continue
             rest = set(term) - {variable}
             loses_baseline = not needs_constant and (not rest or any(rest <= set(t) for t in terms[:count]))
-            levels = LEVELS[variable][1:] if loses_baseline else LEVELS[variable]
-            choices.append([(variable, level) for level in levels])
+            coded = levels[variable][1:] if loses_baseline else levels[variable]
+            choices.append([(variable, level) for level in coded])
             needs_constant = False
         columns += [chosen[::-1] for chosen in itertools.product(*choices[::-1])]
     return columns

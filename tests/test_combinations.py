@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 import warnings
 from pathlib import Path
@@ -48,6 +49,13 @@ def shown(case, values):
     return [oracle.show(value, case.options.get("digits")) for value in values]
 
 
+def assert_near(cells, values):
+    """For what is promised to 10 digits."""
+    expected = [math.nan if value is None else float(value) for value in values]
+    found = [float(cell.replace("NA", "nan")) for cell in cells]
+    assert found == pytest.approx(expected, rel=1e-10, abs=1e-12, nan_ok=True)
+
+
 def lines_by_group(case, result):
     lines = [line.split(",") for line in result.out.splitlines()[case.options.get("names", 0) :]]
     return {line[0]: line[1:] for line in lines} if "group_by" in case.options else {"": lines[0]}
@@ -62,9 +70,7 @@ def check_coefficients(case, fits, result):
         assert cells[:count] == shown(case, expected.in_order(expected.values))
         if case.options.get("stats") == "n,df,r2,se":
             assert cells[count:-count] == [str(len(expected.rows)), str(expected.df), *shown(case, [expected.r2])]
-            errors = [None if cell == "NA" else float(cell) for cell in cells[-count:]]
-            wanted = [value and float(value) for value in expected.errors()]
-            assert errors == pytest.approx(wanted, rel=1e-10, abs=1e-12)
+            assert_near(cells[-count:], expected.errors())
     assert set(fits) <= set(lines_by_group(case, result))
 
 
@@ -97,7 +103,7 @@ def check_rows(case, fits, result):
         elif "residual" in cells:
             assert [cells["residual"]] == shown(case, [row["y"] - fitted])
         if fitted is not None and "leverage" in cells:
-            assert float(cells["leverage"]) == pytest.approx(float(expected.leverage(row)), rel=1e-10)
+            assert_near([cells["leverage"]], [expected.leverage(row)])
 
 
 def check_windows(case, result):

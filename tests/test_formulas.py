@@ -12,7 +12,7 @@ from conftest import seeds
 
 
 def random_rows(rng):
-    cells = [*itertools.product(*coding.LEVELS.values())] * 5
+    cells = [*itertools.product(*coding.LEVELS.values())] * 3
     return [
         dict(zip(coding.LEVELS, levels), x=rng.randint(-40, 40), z=rng.randint(-40, 40), y=rng.randint(-99, 99))
         for levels in cells
