@@ -10,7 +10,7 @@ from regress.core import limits
 from regress.core.errors import UsageError, quoted
 from regress.reader.layout import Hints
 from regress.solver.solution import Accuracy
-from regress.statistics.inference import OF_EACH_TERM, OF_THE_FIT
+from regress.statistics.linear_fit import OF_EACH_TERM, OF_THE_FIT
 from regress.terms.choose import Request
 
 SECTIONS = {"delimiter": "Input", "y": "Model", "names": "Output"}  # each starts at that option

@@ -15,7 +15,7 @@ from regress.reader.source import Source
 from regress.reader.table import Table
 from regress.result import Result
 from regress.statistics.fits import Fits, design_of
-from regress.statistics.fitting import Fitter
+from regress.statistics.fitter import Fitter
 from regress.sums.add_up import add_up
 from regress.terms.choose import choose
 

@@ -9,7 +9,7 @@ from regress.core.audit import Audit, Key
 from regress.core.batch import Data, Input
 from regress.core.errors import Origin, RegressError, UsageError, quoted
 from regress.result import Result, RowReport
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Asked, Interval, Predicting
 from regress.terms.design import Design
 from regress.terms.model import column_of
@@ -81,7 +81,7 @@ def prepare(result: Result, other: Data | None) -> None:
 
 
 def predictions(
-    result: Result, other: Data, fits: dict[Key, Inference], keys: tuple[int, ...], wanted: Asked
+    result: Result, other: Data, fits: dict[Key, LinearFit], keys: tuple[int, ...], wanted: Asked
 ) -> RowReport:
     model, strict = result.model, result.options.strict
     try:

@@ -19,7 +19,7 @@ from regress.core import cells
 from regress.fast.arrays import doubles
 from regress.options import OPTIONS
 from regress.reader.frame.values import cell
-from regress.statistics.inference import OF_EACH_TERM, OF_THE_FIT
+from regress.statistics.linear_fit import OF_EACH_TERM, OF_THE_FIT
 
 FIRMS = ROOT / "testdata" / "firms.csv"
 FRAME = pd.read_csv(FIRMS, comment="#")

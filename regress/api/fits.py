@@ -12,7 +12,7 @@ from regress.options import Options
 from regress.reader.frame.tables import is_of_a_library, table_of
 from regress.result import Result
 from regress.statistics.fits import GroupFit
-from regress.statistics.inference import OF_EACH_TERM, Inference, names_of
+from regress.statistics.linear_fit import OF_EACH_TERM, LinearFit, names_of
 from regress.statistics.prediction import Asked, Interval
 from regress.terms.model import Model, column_of
 from regress.writer.objects import json_line
@@ -83,7 +83,7 @@ class Fit:
             other = pipeline.open_other(_as_table(new, model), result)
         except NoData:
             return []
-        fits: dict[Key, Inference] = {(): self._group.fit} if self._group.fit else {}
+        fits: dict[Key, LinearFit] = {(): self._group.fit} if self._group.fit else {}
         columns = collect(result, rowwise.predictions(result, other, fits, (), Asked(interval=bounds)))
         warn(result)
         return list(zip(*columns.values())) if bounds else columns["fitted"]

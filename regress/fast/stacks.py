@@ -9,7 +9,7 @@ import numpy as np
 from regress.core.limbs import Limbs
 from regress.core.quotients import Floats
 from regress.fast.cramer import MOST_TERMS, determinant, quotients, solve_stack
-from regress.statistics.fitting import Fitter
+from regress.statistics.fitter import Fitter
 from regress.statistics.rounding import margin
 from regress.statistics.tails import f_tail
 from regress.sums.levels import LevelSums

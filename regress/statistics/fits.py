@@ -8,8 +8,8 @@ from regress.core.errors import Damaged, RegressError, counted, listed, quoted
 from regress.core.notes import Notes
 from regress.core.order import lookalikes, order
 from regress.core.switch import repays
-from regress.statistics.fitting import Fitter
-from regress.statistics.inference import Inference
+from regress.statistics.fitter import Fitter
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.rounding import reproduces
 from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
@@ -33,7 +33,7 @@ _MISFIT = "chi2_p is below 0.001: the points miss the fit by more than their bar
 
 class GroupFit(NamedTuple):
     key: Key
-    fit: Inference | None  # None if the group cannot be fitted
+    fit: LinearFit | None  # None if the group cannot be fitted
     n: int
     dropped: int
 
@@ -97,7 +97,7 @@ class Fits:
             yield self._fit(key, sums)
         self._conclude()
 
-    def kept(self) -> dict[Key, Inference]:
+    def kept(self) -> dict[Key, LinearFit]:
         self._kept = list(self)
         return {each.key: each.fit for each in self._kept if each.fit}
 
@@ -148,7 +148,7 @@ class Fits:
         self._remark(fit, whose)
         return GroupFit(key, fit, n, dropped)
 
-    def _remark(self, fit: Inference, whose: str) -> None:
+    def _remark(self, fit: LinearFit, whose: str) -> None:
         """Each kind of remark is made once."""
         remarks, design = self._remarks, self.design
         self.baselines = {k: v for k, v in fit.baselines.items() if k in self.baselines or not self._has_fit}

@@ -11,7 +11,7 @@ from regress.core.column import Column
 from regress.core.switch import repays
 from regress.core.tolerances import CANCELLED_BITS
 from regress.statistics import power_of_two
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.terms.expression import Evaluator
 
 Quotients = tuple[list[int], list[int]]  # numerators and denominators
@@ -34,7 +34,7 @@ class DesignRows(NamedTuple):
     levels: Any  # of the absorbed column
 
     @staticmethod
-    def of(fit: Inference, batch: Batch[Any], with_response: bool) -> "DesignRows":
+    def of(fit: LinearFit, batch: Batch[Any], with_response: bool) -> "DesignRows":
         design, evaluator = fit.design, Evaluator(batch)
         bases = [design.model.bases[span.base] for span in design.spans]
         vectors = [evaluator.checked(term.node, term.name) for term in bases[: None if with_response else -1]]
@@ -54,7 +54,7 @@ class DesignRows(NamedTuple):
 
 
 class Forms:
-    def __init__(self, fit: Inference, forms: Sequence[Form], size: Fraction | None = None) -> None:
+    def __init__(self, fit: LinearFit, forms: Sequence[Form], size: Fraction | None = None) -> None:
         """`size` is about that of the smallest form; by default, a residual's."""
         self._given_size = size
         self._fit = fit
@@ -172,7 +172,7 @@ class Forms:
 class GroupForms(Forms):
     """The same forms of many groups' fits, which have no categories: each group is as a level of every term."""
 
-    def __init__(self, fits: Sequence[Inference], forms: Sequence[Sequence[Form]]) -> None:
+    def __init__(self, fits: Sequence[LinearFit], forms: Sequence[Sequence[Form]]) -> None:
         sizes = sorted(filter(None, map(scatter, fits[:: len(fits) // 50 + 1])))
         super().__init__(fits[0], forms[0], sizes[len(sizes) // 4] if sizes else None)
         self._each = forms
@@ -207,16 +207,16 @@ def as_values(numerators: list[int], denominators: list[int], digits: int | None
     return [*map(Fraction, numerators, denominators)]
 
 
-def fitted_form(fit: Inference) -> Form:
+def fitted_form(fit: LinearFit) -> Form:
     values = fit.solution.values
     return Form(values, values | {fit.raw.response: Fraction(-1)} if fit.effects else {})
 
 
-def residual_form(fit: Inference) -> Form:
+def residual_form(fit: LinearFit) -> Form:
     multiples = {place: -value for place, value in fit.solution.values.items()} | {fit.raw.response: Fraction(1)}
     return Form(multiples, multiples)
 
 
-def scatter(fit: Inference) -> Fraction:
+def scatter(fit: LinearFit) -> Fraction:
     """About the size of a residual."""
     return power_of_two(fit.rss / fit.raw.value(0, 0))

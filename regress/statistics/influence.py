@@ -9,11 +9,11 @@ from regress.core.column import Column
 from regress.core.tolerances import FULL_LEVERAGE_GAP
 from regress.statistics import Value, nearest_root, root
 from regress.statistics.forms import DesignRows, Form, Forms, Quotients, as_values
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 
 
 class Influence:
-    def __init__(self, fit: Inference) -> None:
+    def __init__(self, fit: LinearFit) -> None:
         self._fit = fit
         size, places = fit.design.response.places.start, fit.solution.places
         columns = {place: fit.solution.unit_covariances(place) for place in places}

@@ -9,7 +9,7 @@ from itertools import pairwise
 from regress.core import decimals
 from regress.core.batch import Input
 from regress.core.errors import UsageError
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Interval
 from regress.terms.expression import Node
 from regress.terms.model import Model
@@ -49,7 +49,7 @@ def unknown(model: Model) -> Input:
     return base.inputs[0]
 
 
-def solutions(fit: Inference, y: Fraction, interval: Interval | None) -> list[list[Fraction | None]]:
+def solutions(fit: LinearFit, y: Fraction, interval: Interval | None) -> list[list[Fraction | None]]:
     """A line for each, ascending, in the column's own units; times are in seconds."""
     nodes = [term.node for term in fit.design.model.predictors]
     powers = {0: 0} | {place: int(node.value) if node.op == "^" else 1 for place, node in enumerate(nodes, 1)}

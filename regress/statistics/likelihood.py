@@ -7,14 +7,14 @@ from typing import Any
 from regress.core.audit import Key
 from regress.core.batch import Batch, Data
 from regress.core.errors import RegressError
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.sums.add_up import sum_again
 from regress.sums.plan import Plan
 from regress.terms.expression import ONE, Evaluator
 from regress.terms.model import Model
 
 
-def attach(data: Data, model: Model, fits: dict[Key, Inference]) -> None:
+def attach(data: Data, model: Model, fits: dict[Key, LinearFit]) -> None:
     if model.weights or model.sigma:
         for key, (sums, _) in sum_again(data, model, Plan(2, model.keys, {}), partial(_evaluate, model)).items():
             if key in fits:

@@ -13,7 +13,7 @@ from regress.core.batch import Batch, Indexes, Rows
 from regress.core.errors import RegressError, quoted
 from regress.statistics import Value, loose, power_of_two
 from regress.statistics.forms import DesignRows, Form, Forms, GroupForms, fitted_form, residual_form
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.terms.design import UNSEEN
 from regress.terms.expression import Evaluator
 from regress.terms.model import Model, Term
@@ -38,7 +38,7 @@ class Asked(NamedTuple):
         influence = ["leverage", "std_residual", "cook"] * self.influence
         return ["fitted", *["residual"] * self.residuals, *["lower", "upper"] * bool(self.interval), *influence]
 
-    def forms(self, fit: Inference) -> list[Form]:
+    def forms(self, fit: LinearFit) -> list[Form]:
         return [fitted_form(fit), residual_form(fit)] if self.residuals else [fitted_form(fit)]
 
     def terms(self, model: Model) -> list[Term]:
@@ -50,7 +50,7 @@ class Asked(NamedTuple):
 class Predictor:
     """For one fit."""
 
-    def __init__(self, fit: Inference, asked: Asked) -> None:
+    def __init__(self, fit: LinearFit, asked: Asked) -> None:
         self.fit = fit
         self._asked = asked
         self._forms = Forms(fit, asked.forms(fit))
@@ -137,7 +137,7 @@ class Predicting:
 
     def __init__(
         self,
-        fits: dict[Key, Inference],
+        fits: dict[Key, LinearFit],
         keys: tuple[int, ...],
         asked: Asked,
         strict: bool,

@@ -7,7 +7,7 @@ from fractions import Fraction
 from regress.core import decimals
 from regress.core.column import Column
 from regress.statistics import log
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 
 
 def margin(terms: int, digits: int | None) -> float:
@@ -20,7 +20,7 @@ def _digits_kept(digits: int | None) -> int:
     return min(6, max(0, (digits or 16) - 3))
 
 
-def reproduces(fit: Inference, digits: int | None) -> bool:
+def reproduces(fit: LinearFit, digits: int | None) -> bool:
     """The drift must be within a hundredth of the scatter, or within what so many digits can give of the spread."""
     if not (fit.total and fit.solution.values):
         return True
@@ -36,7 +36,7 @@ def reproduces(fit: Inference, digits: int | None) -> bool:
     return drift <= fit.total / 100 ** _digits_kept(digits) or drift <= fit.rss / 100**2
 
 
-def enough_digits(fit: Inference, least: int) -> int:
+def enough_digits(fit: LinearFit, least: int) -> int:
     if reproduces(fit, least):
         return least
     return bisect.bisect(range(100), False, least + 1, key=lambda digits: reproduces(fit, digits))

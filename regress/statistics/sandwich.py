@@ -19,7 +19,7 @@ from regress.core.limbs import Limbs
 from regress.statistics import loose, power_of_two
 from regress.statistics.census import Census, census_of
 from regress.statistics.forms import DesignRows, Form, Forms, residual_form, scatter
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.matrices import Matrices
 from regress.sums.absorb import LevelVectors
 from regress.sums.add_up import ModelSums, sum_again
@@ -33,7 +33,7 @@ from regress.terms.expression import Evaluator
 class Sandwich:
     is_exact = False
 
-    def __init__(self, fit: Inference, kind: str, df: int, order: list[int], matrix: Any, scale: Fraction) -> None:
+    def __init__(self, fit: LinearFit, kind: str, df: int, order: list[int], matrix: Any, scale: Fraction) -> None:
         """The covariance is the matrix times `scale`, for the first places in this order, each over its size."""
         self.kind = kind
         self.df: int | None = df
@@ -79,7 +79,7 @@ class Sandwich:
 class _Scorer:
     """For one fit: each row's weight times its residual, over `unit`; and with effects, the orthogonal terms."""
 
-    def __init__(self, fit: Inference) -> None:
+    def __init__(self, fit: LinearFit) -> None:
         self.fit = fit
         self.order = fit.slopes + [place for place in fit.solution.places if place not in set(fit.slopes)]
         self._weight = power_of_two(fit.raw.value(0, 0) / fit.n) ** 2
@@ -125,7 +125,7 @@ def _evaluate(design: Design, scorers: dict[Key, _Scorer], batch: Batch[Any]) ->
         raise RegressError("a residual is too large for robust errors") from None
 
 
-def attach(data: Data, totals: ModelSums, design: Design, fits: dict[Key, Inference]) -> int:
+def attach(data: Data, totals: ModelSums, design: Design, fits: dict[Key, LinearFit]) -> int:
     """Give each fit its covariance. Returns how many rows were alone in a level."""
     model, plan = design.model, Plan.of(design.model)
     clusters = [] if model.cluster is None else [model.cluster]

@@ -14,8 +14,8 @@ from regress.core.index import Index
 from regress.core.limbs import Limbs
 from regress.core.switch import is_on
 from regress.solver.solution import Accuracy
-from regress.statistics.fitting import Fitter
-from regress.statistics.inference import names_of
+from regress.statistics.fitter import Fitter
+from regress.statistics.linear_fit import names_of
 from regress.statistics.prediction import Annotations, plain
 from regress.sums.level_limits import refuse_many_groups
 from regress.sums.levels import LevelSums

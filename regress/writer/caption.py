@@ -5,14 +5,14 @@ from fractions import Fraction
 
 from regress.core.errors import escaped
 from regress.statistics import Value, log
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.rounding import enough_digits
 from regress.writer.style import Style
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def equation(fit: Inference, width: int, most_lines: int) -> str:
+def equation(fit: LinearFit, width: int, most_lines: int) -> str:
     design, least = fit.design, enough_digits(fit, 2)
     lines = [f"{escaped(design.model.response.name)} ="]
     terms = [each for each in zip(fit.coefficients, fit.se, design.names, design.printed) if each[0] is not None]
@@ -58,6 +58,6 @@ def _factor(name: str) -> str:
     return f" [{name}]" if "=" in name else f" {name}" if name[0].isalpha() or name[0] == "(" else f" × {name}"
 
 
-def quality(fit: Inference) -> str:
+def quality(fit: LinearFit) -> str:
     show = Style(digits=4).number
     return f"χ² = {show(fit.rss)} on {fit.df} d.f." if fit.has_known_errors else f"R² = {show(fit.r2)}"

@@ -8,7 +8,7 @@ from regress.core.text import encode
 from regress.result import Result
 from regress.statistics import Value
 from regress.statistics.fits import GroupFit, Stack
-from regress.statistics.inference import Variation, names_of
+from regress.statistics.linear_fit import Variation, names_of
 from regress.writer.style import Style
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from regress.core.text import encode
 from regress.result import Result
 from regress.statistics.fits import GroupFit, Stack
-from regress.statistics.inference import OF_EACH_TERM, Estimate
+from regress.statistics.linear_fit import OF_EACH_TERM, Estimate
 from regress.writer.lines import variations
 from regress.writer.style import Style
 

@@ -15,7 +15,7 @@ from regress.core.batch import Batch, Input
 from regress.core.column import Column
 from regress.core.errors import RegressError, counted, escaped
 from regress.result import Result
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Asked, Predictor
 from regress.terms.expression import Evaluator, Node
 from regress.terms.model import inputs_of
@@ -84,7 +84,7 @@ class Plot:
     def _y(self, values: Any) -> Any:
         return np.power(self._y_base, values) if self._y_base else values
 
-    def _values(self, fit: Inference, batch: Batch[Column]) -> Any:
+    def _values(self, fit: LinearFit, batch: Batch[Column]) -> Any:
         """Across, observed, residual and error bar."""
         predictor = Predictor(fit, Asked(residuals=True))
         if (known := predictor.determined(predictor.rows(batch))) is not None:
@@ -130,7 +130,7 @@ class Plot:
             return np.full((3 if self._interval else 1, 1), np.nan)
         return np.hstack([self._heights(predictor, half, like) for half in (xs[: len(xs) // 2], xs[len(xs) // 2 :])])
 
-    def _curve(self, fit: Inference, points: list[Point], marks: list[Mark], colour: str, is_few: bool) -> None:
+    def _curve(self, fit: LinearFit, points: list[Point], marks: list[Mark], colour: str, is_few: bool) -> None:
         assert self._across
         predictor, like = Predictor(fit, Asked(interval=self._interval)), points[0]
         xs = [Fraction(*point.values[self._across]) for point in points]
@@ -200,7 +200,7 @@ class Plot:
             details.insert(0, quality(self._fits[()]))
         self._above.set_title(f"{title}\n{', '.join(details)}", loc="left", fontsize=10.5, linespacing=1.5)
 
-    def _label(self, name: Key, fit: Inference) -> str:
+    def _label(self, name: Key, fit: LinearFit) -> str:
         label = escaped(", ".join(name))[:30]
         if self._model.categories:
             columns = map(self._model.schema.name, (*self._model.keys, *self._model.categories))

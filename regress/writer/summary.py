@@ -8,7 +8,7 @@ from regress.core.errors import counted, escaped, listed
 from regress.result import Result
 from regress.statistics import Value
 from regress.statistics.fits import GroupFit
-from regress.statistics.inference import Inference, names_of
+from regress.statistics.linear_fit import LinearFit, names_of
 from regress.statistics.rounding import enough_digits
 from regress.writer.lines import variations
 from regress.writer.objects import statistics_shown
@@ -46,7 +46,7 @@ def summary(result: Result, group: GroupFit) -> str:
     return "\n".join(line.rstrip() for line in lines) + "\n"
 
 
-def _terms(result: Result, fit: Inference) -> list[str]:
+def _terms(result: Result, fit: LinearFit) -> list[str]:
     digits, level = result.options.digits, result.options.confidence
     estimates, precise = fit.estimates(level), Style(digits=digits or enough_digits(fit, 6))
     percent = Style().in_full(100 * level.numerator, level.denominator)
@@ -94,7 +94,7 @@ def _table(names: list[str], columns: Sequence[Sequence[str]]) -> list[str]:
     return lines
 
 
-def _statistics(result: Result, fit: Inference) -> list[tuple[str, str]]:
+def _statistics(result: Result, fit: LinearFit) -> list[tuple[str, str]]:
     options, model = result.options, result.model
     show, freedom = Style(digits=options.digits or 6).number, f"{counted(fit.df, 'degree')} of freedom"
     lines = []
@@ -122,7 +122,7 @@ def _statistics(result: Result, fit: Inference) -> list[tuple[str, str]]:
     return lines
 
 
-def _facts(result: Result, fit: Inference) -> list[tuple[str, str]]:
+def _facts(result: Result, fit: LinearFit) -> list[tuple[str, str]]:
     design, lines = result.design, [("standard errors", fit.covariance.kind)] if fit.covariance else []
     if fit.baselines:
         lines.append(

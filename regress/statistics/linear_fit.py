@@ -56,7 +56,7 @@ def names_of(statistic: str, design: Design) -> list[str]:
     return [f"{statistic}({name})" for name in names] if statistic in OF_EACH_TERM else [statistic]
 
 
-class Inference:
+class LinearFit:
     """`raw` is the sums before any `effects` were taken out of them."""
 
     def __init__(self, design: Design, raw: Sums, solution: Solution, effects: "LevelVectors | None" = None) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from regress.core.errors import Damaged, RegressError, counted, listed, quoted
 from regress.solver import Dependent
 from regress.solver.solution import CERTAIN_TERMS, Accuracy, Problem, RoundedTerms, solve
-from regress.statistics.inference import Inference
+from regress.statistics.linear_fit import LinearFit
 from regress.sums.triangle import CONSTANT, Sums
 from regress.terms.design import Design
 
@@ -29,7 +29,7 @@ class Fitter:
         movable = design.effects or ([] if design.model.absorbed else design.terms)
         self._diagonal = max((span.places for span in movable if span.codings), key=len, default=range(0))
 
-    def fit(self, sums: Sums, tables: "Tables") -> Inference:
+    def fit(self, sums: Sums, tables: "Tables") -> LinearFit:
         design = self.design
         self.refuse_few_rows(sums.n)
         problem, effects = Problem(sums, self.places, self._optional, self._diagonal), None
@@ -52,15 +52,15 @@ class Fitter:
                 # The effects alone explain this term, so it is NA and the other coefficients keep their meaning.
                 problem = problem._replace(places=[place for place in problem.places if place != found.term])
 
-    def _solved(self, problem: Problem, sums: Sums, effects: "LevelVectors | None") -> Inference:
-        fit = Inference(self.design, sums, solve(problem, self.need, self.suspects), effects)
+    def _solved(self, problem: Problem, sums: Sums, effects: "LevelVectors | None") -> LinearFit:
+        fit = LinearFit(self.design, sums, solve(problem, self.need, self.suspects), effects)
         if fit.df < 0:
             raise Damaged
         is_promised = (
             self.need != Accuracy.COEFFICIENTS and len(fit.solution.places) <= CERTAIN_TERMS and not problem.raw
         )
         if is_promised and not fit.solution.is_exact and fit.is_near_a_tie():
-            return Inference(self.design, sums, solve(problem, Accuracy.EXACT), effects)
+            return LinearFit(self.design, sums, solve(problem, Accuracy.EXACT), effects)
         return fit
 
     def refuse_few_rows(self, n: int) -> None:
