@@ -19,7 +19,7 @@ from regress.core import cells
 from regress.fast.arrays import doubles
 from regress.options import OPTIONS
 from regress.reader.frame.values import cell
-from regress.statistics.linear_fit import OF_EACH_TERM, OF_THE_FIT
+from regress.statistics.catalogue import STATISTICS
 
 FIRMS = ROOT / "testdata" / "firms.csv"
 FRAME = pd.read_csv(FIRMS, comment="#")
@@ -169,7 +169,7 @@ def test_the_two_faces_have_the_same_options_and_statistics(regress):
         fit(FRAME, "sales ~ ads + price | firm", sigma="price", quiet=True),
         ["sales ~ ads + price | firm", "--sigma", "price"],
     )
-    for name in OF_THE_FIT + OF_EACH_TERM:
+    for name in STATISTICS:
         line = [*map(float, regress(None, *options, "--stats", name, FIRMS).out.split(","))]
         assert line == model.coefficients + np.ravel(getattr(model, name)).tolist() and name in dir(model)
     assert {"fit", "Linear"} <= set(dir(package)) and "std. error" in model._repr_html_()

@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT, process
 from matplotlib.figure import Figure
 
-from regress import pipeline
+from regress import pipeline, reports
 from regress.options import Options
 from regress.writer import picture
 
@@ -16,8 +16,11 @@ DATA = "x,y\n0,1.0\n1,2\n2,6\n"
 
 
 def drawn(name, formula=None, **options):
-    result, figure = pipeline.run([ROOT / "testdata" / name], Options(formula, {"plot": "a.png", **options})), Figure()
-    picture.draw(result, figure)
+    typed = {
+        name: value if isinstance(value, list) else [value] for name, value in {"plot": "a.png", **options}.items()
+    }
+    figure = Figure()
+    picture.draw(pipeline.run([ROOT / "testdata" / name], reports.chosen(Options(formula, typed))).picture, figure)
     return figure
 
 

@@ -6,8 +6,8 @@ import pytest
 from conftest import ROOT
 
 # Each may import itself and those before it. Any may call on `fast`, which may use all that come before it.
-ORDER = ["core", "reader", "terms", "sums", "solver", "statistics", "fast"]
-ORDER += ["options", "result", "rowwise", "pipeline", "writer", "api", "cli"]
+ORDER = ["core", "reader", "terms", "sums", "solver", "statistics"]
+ORDER += ["options", "reports", "fast", "pipeline", "writer", "api", "cli"]
 UNKNOWN_TO = {"reader": ["terms", "sums", "solver", "statistics"], "terms": ["solver"], "api": ["cli"]}
 
 

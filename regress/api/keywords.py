@@ -1,22 +1,22 @@
 """`fit`, whose keywords are the command's options."""
 
-import itertools
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, overload
 
-from regress import pipeline, rowwise
-from regress.api.fits import Fit
-from regress.api.values import by_name, collect, double, warn
-from regress.core.column import Column
-from regress.core.errors import NoData, UsageError
-from regress.core.text import decode
+from regress import pipeline, reports
+from regress.api.fits import Fit, KeptFits
+from regress.api.groups import Groups
+from regress.api.values import added_columns, columns_of, warn
+from regress.core.batch import Data
+from regress.core.errors import UsageError
+from regress.core.notes import Notes
 from regress.options import OPTIONS, Options
 from regress.reader.frame import Frame
-from regress.reader.frame.values import FALSE, TRUE, cell
-from regress.result import Result
-from regress.statistics.prediction import plain
-from regress.writer.report import report
+from regress.reader.frame.values import cell
+from regress.reports.outputs import AddedColumns, Lines, Output
+from regress.statistics.fits import Fits
+from regress.writer.text import text_of
 
 
 @overload
@@ -37,24 +37,18 @@ def fit(data: Any, formula: str | None = None, **options: Any) -> Any:
     `window`, it returns a dict of the columns that the command would add; with `sums` or `columns`, their text.
     """
     chosen, inputs = _options(formula, options), data if _are_paths(data) else [data]
+    report = reports.chosen(chosen, default=KeptFits)
     if chosen.plot:
         from regress.writer import picture
 
         picture.check(chosen.plot, [*inputs, chosen.predict])
-    if chosen.columns and not pipeline.is_text(inputs[0]):
-        raise UsageError("columns says how text was read, and this table is not text")
-    try:
-        result = pipeline.run(list(inputs), chosen)
-    except NoData:
-        if chosen.sums:
-            return ""
-        raise
-    found = _found(result)
-    if chosen.plot:
-        picture.save(picture.render(result, chosen.plot), chosen.plot)
-    warn(result)
-    result.data = result.rows = None  # a fit must not keep the table alive
-    return found
+    opened: list[Data] = []
+    output, notes, subject = pipeline.run(inputs, report, opened.append)
+    returned = _returned(output, chosen, notes, opened[0] if opened else None)
+    if subject and chosen.plot:
+        picture.save(picture.render(subject), chosen.plot)
+    warn(notes, chosen)
+    return returned
 
 
 def _are_paths(data: Any) -> bool:
@@ -71,15 +65,18 @@ def _options(formula: str | None, given: dict[str, Any]) -> Options:
         raise TypeError(f"fit() got an unexpected keyword argument {min(unknown)!r}")
     if formula is not None and not isinstance(formula, str):
         raise UsageError("the second argument is a formula, such as 'y ~ x'; for two sequences, use Linear")
-    for name, value in given.items():
-        if value is not None and OPTIONS[name].convert and name not in ("predict", "plot"):
-            is_list = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
-            given[name] = (
-                [_typed(name, each) for each in (value if is_list else [value])]
-                if OPTIONS[name].repeats
-                else _typed(name, value)
-            )
-    return Options(formula, given, keeps_all=True)
+    return Options(formula, {name: _each_time(name, value) for name, value in given.items() if value is not None})
+
+
+def _each_time(name: str, value: object) -> list[object]:
+    """A keyword's value, as the command would get it each time that its option is given."""
+    if not OPTIONS[name].takes_value:
+        return [True] if value else []
+    if name in ("predict", "plot"):  # a path, or a table
+        return [value]
+    if OPTIONS[name].repeats and isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        return [_typed(name, each) for each in value]
+    return [_typed(name, value)]
 
 
 def _typed(name: str, value: Any) -> str:
@@ -100,63 +97,17 @@ def _typed(name: str, value: Any) -> str:
     return cell(value)
 
 
-def _found(result: Result) -> Any:
-    options, model = result.options, getattr(result, "model", None)
-    if options.sums or options.columns or not model:
-        return "".join(each if isinstance(each, str) else decode(each) for each in report(result))
-    if result.rows:
-        return collect(result, result.rows)
-    result.fits.kept()  # A picture goes through the groups again, and must not count their failures twice.
-    if options.at or options.solve:
-        names = [*map(model.schema.name, model.keys), *rowwise.answer_names(result)]
-        columns: list[list[Any]] = [[] for _ in names]
-        for key, given, found in rowwise.answers(result):
-            more = [
-                each.floats() if isinstance(each, Column) else [*map(double, plain(each))] for each in (*given, *found)
-            ]
-            for column, values in zip(columns, [*([each] * len(more[-1]) for each in key), *more]):
-                column += values
-        return by_name(names, columns, result)
-    fits = {group.key: Fit(result, group) for group in result.fits}
-    if not model.keys:
-        return fits[()]
-    kinds = [result.data.type_of(column) if isinstance(result.data, Frame) else str for column in model.keys]
-    return _Groups(fits, kinds)
-
-
-class _Groups(dict[Any, Fit]):
-    """A key is as the table has it: text from a file, and a number from a frame's numbers. Either finds its fit."""
-
-    def __init__(self, fits: dict[tuple[str, ...], Fit], kinds: list[Any]) -> None:
-        keys = {texts: tuple(kind(text) for kind, text in zip(kinds, texts)) for texts in fits}
-        if len(set(keys.values())) < len(keys):  # 10**16 and 1e16 are equal, yet their cells differ.
-            keys = {texts: tuple(map(str, texts)) for texts in fits}
-        self._keys = {texts: key if len(key) > 1 else key[0] for texts, key in keys.items()}
-        super().__init__((self._keys[texts], each) for texts, each in fits.items())
-
-    def _own(self, key: Any) -> Any:
-        """The key under which a fit is held, given that or anything else with the same cells."""
-        if super().__contains__(key):
-            return key
-        parts = key if isinstance(key, tuple) else (key,)
-        for texts in itertools.product(*map(_spellings, parts)):
-            if texts in self._keys:
-                return self._keys[texts]
-        return key
-
-    def __getitem__(self, key: Any) -> Fit:
-        return super().__getitem__(self._own(key))
-
-    def __contains__(self, key: object) -> bool:
-        return super().__contains__(self._own(key))
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        return super().get(self._own(key), default)
-
-
-def _spellings(value: object) -> list[str]:
-    """The cells that may show a value. R, pandas and polars each write a bool their own way."""
-    text = cell(value)
-    if text is TRUE or text is FALSE:
-        return [text, text.title(), text.lower()]
-    return [text, text.upper()] if text in ("True", "False") else [text]
+def _returned(output: Output, options: Options, notes: Notes, data: Data | None) -> object:
+    """A report's values in Python's own types."""
+    match output:
+        case Lines():
+            return columns_of(output, notes)
+        case AddedColumns():
+            return added_columns(output, notes)
+        case Fits():
+            fits = {group.key: Fit(options, output, group) for group in output}
+            keys = output.model.keys
+            if not keys:
+                return fits[()]
+            return Groups(fits, [data.type_of(column) if isinstance(data, Frame) else str for column in keys])
+    return "".join(map(str, text_of(output, options, notes)))

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, SupportsFloat, overload
 
 from regress import pipeline
-from regress.api.fits import Fit
+from regress.api.fits import Fit, KeptFits
 from regress.api.values import double
 from regress.core import cells
 from regress.core.errors import NoData, RegressError, quoted
@@ -13,24 +13,25 @@ from regress.options import Options
 from regress.reader.frame import Frame
 from regress.reader.frame.values import ExactCell, cell
 from regress.reader.layout import Hints
+from regress.statistics.fits import Fits
 
 Number = SupportsFloat | str
 
-_OPTIONS = Options(None, {"y": "y", "x": ["x"], "quiet": True}, keeps_all=True)
+_REPORT = KeptFits(Options(None, {"y": ["y"], "x": ["x"], "quiet": [True]}))
 
 
 class Linear:
     """The least-squares line through the points (x, y), paired by position. `coefficient` is their correlation, r."""
 
     def __init__(self, x: Iterable[Number], y: Iterable[Number]) -> None:
-        result = pipeline.run([Frame.of({"x": x, "y": y}, Hints(), is_bare=True)], _OPTIONS)
-        [group] = result.fits
-        result.data = None
-        self._fit = Fit(result, group)
+        fits = pipeline.run([Frame.of({"x": x, "y": y}, Hints(), is_bare=True)], _REPORT).output
+        assert isinstance(fits, Fits)
+        [group] = fits
         assert group.fit
-        self._slope, self._intercept = (group.fit.solution.values[place] for place in result.design.printed)
-        self.slope: float = double(self._slope)
-        self.intercept: float = double(self._intercept)
+        self._fit = Fit(_REPORT.options, fits, group)
+        self._slope, self._intercept = (group.fit.solution.values[place] for place in fits.design.printed)
+        self.slope: float = self._fit.coefficients[0]
+        self.intercept: float = self._fit.coefficients[1]
         self.coefficient: float = self._fit.r or 0.0
 
     @overload

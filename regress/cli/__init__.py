@@ -1,1 +1,1 @@
-"""The command line. `command` parses the options, and `run` takes them through the pipeline to the `console`."""
+"""The command. `command` parses its `arguments`, and `run` takes them through the pipeline to the `console`."""

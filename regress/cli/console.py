@@ -4,12 +4,14 @@ import contextlib
 import errno
 import os
 import signal
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import chain
 
+from regress.core.batch import Data
 from regress.core.errors import RegressError, escaped
 from regress.core.text import encode
 from regress.reader.source import Spool
+from regress.reader.table import Table
 
 _HELD_BYTES = 4 << 20
 
@@ -38,10 +40,9 @@ def write(texts: Iterable[str | bytes]) -> None:
             raise RegressError(f"cannot write the output: {error.strerror}") from None
 
 
-def complain(message: str, status: int = 0) -> int:
+def complain(message: str) -> None:
     with contextlib.suppress(OSError):  # there is nowhere left to report that
         _send(2, encode(f"regress: {escaped(message)}\n"))
-    return status
 
 
 def hold(texts: Iterable[str | bytes]) -> Iterable[bytes]:
@@ -59,10 +60,19 @@ def hold(texts: Iterable[str | bytes]) -> Iterable[bytes]:
 class Progress:
     """On a terminal, a line that says what is going on, from one second into the work."""
 
-    def __init__(self, wanted: bool) -> None:
-        self.status: Callable[[], str] = lambda: "reading"
-        self._wanted = wanted and os.isatty(2) and hasattr(signal, "setitimer")
+    def __init__(self, is_wanted: bool) -> None:
+        self._table: Table | None = None
+        self._wanted = is_wanted and os.isatty(2) and hasattr(signal, "setitimer")
         self._shown = False
+
+    def watch(self, data: Data) -> None:
+        self._table = data if isinstance(data, Table) else None
+
+    def _status(self) -> str:
+        if not self._table:
+            return "reading"
+        of_all = f" of {self._table.size / 1e6:,.0f}" if self._table.size else ""
+        return f"read {self._table.bytes_read / 1e6:,.0f}{of_all} MB"
 
     def __enter__(self) -> "Progress":
         if self._wanted:  # a timer, as a thread would not go with forking
@@ -78,7 +88,7 @@ class Progress:
 
     def _show(self, *_: object) -> None:
         self._shown = True
-        self._draw(f"regress: {self.status()}")
+        self._draw(f"regress: {self._status()}")
 
     def _draw(self, text: str) -> None:
         with contextlib.suppress(OSError):

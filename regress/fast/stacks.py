@@ -1,124 +1,202 @@
-"""Many small fits at once, for groups and windows. Any doubt leaves a fit to the `Fitter`."""
+"""Many small fits at once, for groups and windows.
 
-from collections.abc import Sequence
+Each coefficient and statistic is a ratio of determinants of the sums. Those are exact, so only the last division
+rounds. Where its result is in any doubt, the fit is left to the `Fitter`.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from regress.core.limbs import Limbs
-from regress.core.quotients import Floats
+from regress.core.ndarrays import Flags, Floats, Ints
 from regress.fast.cramer import MOST_TERMS, determinant, quotients, solve_stack
+from regress.statistics import Value, ValueColumn, listed_values, loose
 from regress.statistics.fitter import Fitter
-from regress.statistics.rounding import margin
+from regress.statistics.rounding import safe_ratio
 from regress.statistics.tails import f_tail
 from regress.sums.levels import LevelSums
 from regress.sums.triangle import CONSTANT, Pair
 
-_STATISTICS = {"n", "df", "r", "r2", "adj_r2", "rss", "sigma", "f", "f_p", "se", "t", "p"}
-_CLEAR = 1e-20  # by Hadamard's inequality, no term's inflation is above the reciprocal of this
+# If the determinant is above this share of its diagonal's product, then by Hadamard's inequality no term's inflation is
+# above the reciprocal, and so rounding hides no dependence.
+_CLEAR_OF_DEPENDENCE = 1e-20
+
+
+class _Ratio(NamedTuple):
+    above: Limbs
+    below: Limbs
+
+
+class Stacked:
+    """The fits of a stack of sums. Values hold where `are_certain`; those of the fits that `are_singular` are NaN."""
+
+    def __init__(self, fitter: Fitter, stack: LevelSums, statistics: Sequence[str]) -> None:
+        self._design = fitter.design
+        self._places = fitter.places
+        self._stack = stack
+        self._entries: dict[Pair, Limbs] = {}
+        self.df: Ints = stack.counts.astype(np.int64) - len(self._places)
+        self._response = fitter.design.response.places[0]
+        self._numerators, self._determinants = solve_stack(self._entry, self._places, self._response)
+        self.are_singular: Flags = self._determinants.signs() == 0
+        self.are_certain: Flags = np.ones(len(self.df), bool)
+        self._coefficients = {
+            place: self._rounded(above, self._determinants) for place, above in self._numerators.items()
+        }
+        if fitter.rounded_terms:
+            with np.errstate(all="ignore"):
+                diagonal = np.prod(list(self._squares.values()), axis=0)
+                self.are_certain &= _roughly(self._determinants) > _CLEAR_OF_DEPENDENCE * diagonal
+        columns = [self._coefficients[place] for place in self._design.printed]
+        for name in statistics:
+            columns += _STATISTICS[name](self)
+        self.columns: list[Floats] = [np.where(self.are_singular, np.nan, column) for column in columns]
+
+    def are_unremarkable(self) -> Flags:
+        """Which fits surely get no note: the response varies, and rounding the coefficients keeps the fit."""
+        with np.errstate(all="ignore"):
+            largest = np.max([self._coefficients[place] ** 2 * self._squares[place] for place in self._places], axis=0)
+            tss = _roughly(self._tss.above) / _roughly(self._tss.below)
+            are_safe: Flags = 2 * largest < tss * safe_ratio(len(self._places), None)
+            return are_safe
+
+    def _entry(self, i: int, j: int) -> Limbs:
+        pair = max(i, j), min(i, j)
+        if pair not in self._entries:
+            self._entries[pair] = self._stack.of(pair).narrow()
+        return self._entries[pair]
+
+    def _rounded(self, above: Limbs, below: Limbs, *, root: bool = False) -> Floats:
+        values, are_certain = quotients(above, below, root=root)
+        self.are_certain &= are_certain
+        return values
+
+    @cached_property
+    def _squares(self) -> dict[int, Floats]:
+        """Each term's sum of squares, roughly."""
+        return {place: _roughly(self._entry(place, place)) for place in self._places}
+
+    @cached_property
+    def _df(self) -> Limbs:
+        return Limbs.measured(self.df)
+
+    @cached_property
+    def _tss(self) -> _Ratio:
+        """The sum of squares that some terms leave is the determinant with the response, over that without."""
+        places = [CONSTANT] if self._design.has_intercept else []
+        return _Ratio(determinant(self._entry, [*places, self._response]), determinant(self._entry, places))
+
+    @cached_property
+    def _rss(self) -> _Ratio:
+        return _Ratio(determinant(self._entry, [*self._places, self._response]), self._determinants)
+
+    @cached_property
+    def _unexplained(self) -> _Ratio:
+        """rss / tss"""
+        return _Ratio((self._rss.above * self._tss.below).tightened(), (self._rss.below * self._tss.above).tightened())
+
+    @cached_property
+    def _variances(self) -> list[Limbs]:
+        """Of each coefficient, times the degrees of freedom and the square of the determinant."""
+        without_each = ([other for other in self._places if other != place] for place in self._design.printed)
+        return [self._rss.above * determinant(self._entry, places) for places in without_each]
+
+    @cached_property
+    def _t_squares(self) -> list[_Ratio]:
+        numerators = (self._numerators[place] for place in self._design.printed)
+        return [_Ratio((each * each).tightened() * self._df, below) for each, below in zip(numerators, self._variances)]
+
+    @cached_property
+    def _f(self) -> Floats:
+        rss, tss = self._unexplained
+        return self._rounded((tss - rss) * self._df, rss * rss.filled(len(self._design.slopes)))
+
+    def _r2(self, *, root: bool = False) -> Floats:
+        rss, tss = self._unexplained
+        return self._rounded((tss - rss).tightened(), tss, root=root)
+
+    def _r(self) -> Floats:
+        size, slopes = self._r2(root=True), self._design.slopes
+        is_line = self._design.has_intercept and len(slopes) == 1
+        return np.copysign(size, self._coefficients[slopes[0]]) if is_line else size
+
+    def _adj_r2(self) -> Floats:
+        rss, tss = self._unexplained
+        total_df = Limbs.measured(self.df + len(self._design.slopes))
+        return self._rounded(tss * self._df - rss * total_df, tss * self._df)
+
+    def _se(self) -> list[Floats]:
+        below = (self._determinants * self._determinants).tightened() * self._df
+        return [self._rounded(variance, below, root=True) for variance in self._variances]
+
+    def _t(self) -> list[Floats]:
+        by_place = zip(self._design.printed, self._t_squares)
+        return [np.copysign(self._rounded(*square, root=True), self._coefficients[place]) for place, square in by_place]
+
+    def _p_values(self, f: Floats, restrictions: int) -> Floats:
+        self.are_certain &= self.df > 0
+        by_fit = zip(f.tolist(), self.df.tolist(), self.are_certain.tolist())
+        return np.array([f_tail(value, restrictions, df) if is_certain else 0.0 for value, df, is_certain in by_fit])
+
+
+# The columns of each statistic that a stack can give.
+_STATISTICS: dict[str, Callable[[Stacked], list[Floats]]] = {
+    "n": lambda fits: [fits._stack.counts.astype(float)],
+    "df": lambda fits: [fits.df.astype(float)],
+    "r": lambda fits: [fits._r()],
+    "r2": lambda fits: [fits._r2()],
+    "adj_r2": lambda fits: [fits._adj_r2()],
+    "rss": lambda fits: [fits._rounded(*fits._rss)],
+    "sigma": lambda fits: [fits._rounded(fits._rss.above, fits._rss.below * fits._df, root=True)],
+    "f": lambda fits: [fits._f],
+    "f_p": lambda fits: [fits._p_values(fits._f, len(fits._design.slopes))],
+    "se": Stacked._se,
+    "t": Stacked._t,
+    "p": lambda fits: [fits._p_values(fits._rounded(*square), 1) for square in fits._t_squares],
+}
 
 
 def suits(fitter: Fitter, statistics: Sequence[str], digits: int | None) -> bool:
     model = fitter.design.model
-    is_plain = not (model.categories or model.absorbed) and bool(model.predictors) and len(fitter.places) <= MOST_TERMS
-    return is_plain and digits is None and set(statistics) <= _STATISTICS and not model.sigma
+    if model.categories or model.absorbed or model.sigma or not model.predictors:
+        return False
+    return len(fitter.places) <= MOST_TERMS and digits is None and _STATISTICS.keys() >= set(statistics)
 
 
-class Stacked:
-    """`columns` has each coefficient and then each statistic. They hold where `certain`; `singular` fits have NaN."""
-
-    def __init__(self, fitter: Fitter, stack: LevelSums, statistics: Sequence[str], *, with_notes: bool) -> None:
-        self._design = fitter.design
-        self._places = places = fitter.places
-        self._y = fitter.design.response.places[0]
-        self._stack = stack
-        self._df = stack.counts.astype(np.int64) - len(places)
-        self._entries: dict[Pair, Limbs] = {}
-        self._numerators, self._determinants = solve_stack(self._entry, places, self._y)
-        self.certain = np.ones(self._determinants.length, bool)
-        self._values = {place: self._quotients(each, self._determinants) for place, each in self._numerators.items()}
-        self.singular = self._determinants.signs() == 0
-        with np.errstate(all="ignore"):
-            squares = {place: _rough(self._entry(place, place)) for place in places if fitter.suspects or with_notes}
-            if fitter.suspects:
-                self.certain &= _rough(self._determinants) > _CLEAR * np.prod(list(squares.values()), axis=0)
-            if with_notes:  # on a response that is constant, or on coefficients that lose the fit when rounded
-                largest = np.max([self._values[place] ** 2 * squares[place] for place in places], axis=0)
-                self.certain &= 2 * largest < _rough(self._total[0]) / _rough(self._total[1]) * margin(
-                    len(places), None
-                )
-        columns = [
-            *map(self._values.__getitem__, fitter.design.printed),
-            *(each for name in statistics for each in self._statistic(name)),
-        ]
-        self.columns: list[Floats] = [np.where(self.singular, np.nan, each) for each in columns]
-
-    def _entry(self, i: int, j: int) -> Limbs:
-        if (pair := (max(i, j), min(i, j))) not in self._entries:
-            self._entries[pair] = self._stack.of(pair).narrow()
-        return self._entries[pair]
-
-    def _left(self, places: list[int]) -> tuple[Limbs, Limbs]:
-        """The sum of squares that these terms leave, as a ratio of determinants."""
-        below = self._determinants if places == self._places else determinant(self._entry, places)
-        return determinant(self._entry, [*places, self._y]), below
-
-    @cached_property
-    def _total(self) -> tuple[Limbs, Limbs]:
-        return self._left([CONSTANT] * self._design.has_intercept)
-
-    @cached_property
-    def _rss(self) -> tuple[Limbs, Limbs]:
-        return self._left(self._places)
-
-    @cached_property
-    def _shares(self) -> tuple[Limbs, Limbs]:
-        """The residual sum of squares and the total one, over the same denominator."""
-        return (self._rss[0] * self._total[1]).tightened(), (self._rss[1] * self._total[0]).tightened()
-
-    @cached_property
-    def _spreads(self) -> list[Limbs]:
-        """Each coefficient's variance, times the degrees of freedom and the square of the determinant."""
-        others = ([i for i in self._places if i != place] for place in self._design.printed)
-        return [self._rss[0] * determinant(self._entry, each) for each in others]
-
-    def _statistic(self, name: str) -> list[Any]:
-        if name in ("n", "df"):
-            return [self._df if name == "df" else self._stack.counts]
-        df, design = Limbs.measured(self._df), self._design
-        if name in ("rss", "sigma"):
-            above, below = self._rss
-            return [self._quotients(above, below if name == "rss" else below * df, root=name == "sigma")]
-        if name == "se":
-            below = (self._determinants * self._determinants).tightened() * df
-            return [self._quotients(each, below, root=True) for each in self._spreads]
-        if name in ("t", "p"):
-            squares = ((each * each).tightened() * df for each in map(self._numerators.__getitem__, design.printed))
-            sizes = [self._quotients(*each, root=name == "t") for each in zip(squares, self._spreads)]
-            if name == "p":
-                return [self._tails(each, 1) for each in sizes]
-            return [np.copysign(each, self._values[place]) for each, place in zip(sizes, design.printed)]
-        left, total = self._shares
-        if name == "adj_r2":
-            return [self._quotients(total * df - left * Limbs.measured(self._df + len(design.slopes)), total * df)]
-        if name in ("f", "f_p"):
-            f = self._quotients((total - left) * df, left * left.filled(len(design.slopes)))
-            return [f if name == "f" else self._tails(f, len(design.slopes))]
-        found = self._quotients((total - left).tightened(), total, root=name == "r")
-        is_signed = name == "r" and design.has_intercept and len(design.slopes) == 1
-        return [np.copysign(found, self._values[design.slopes[0]]) if is_signed else found]
-
-    def _tails(self, values: Floats, above: int) -> Floats:
-        self.certain &= self._df > 0
-        rows = zip(values.tolist(), self._df.tolist(), self.certain.tolist())
-        return np.array([f_tail(f, above, df) if is_certain else 0.0 for f, df, is_certain in rows])
-
-    def _quotients(self, above: Limbs, below: Limbs, *, root: bool = False) -> Floats:
-        values, certain = quotients(above, below, root=root)
-        self.certain &= certain
-        return values
+def window_columns(
+    fitter: Fitter,
+    stack: LevelSums,
+    statistics: Sequence[str],
+    are_full: Flags,
+    fit_singly: Callable[[Ints], Iterable[Sequence[Value]]],
+) -> list[ValueColumn]:
+    """The values of the windows that are full. `fit_singly` is the definition, for those that are in doubt."""
+    fits = Stacked(fitter, stack, statistics)
+    columns = [np.where(are_full, column, np.nan) for column in fits.columns]
+    doubtful = np.flatnonzero(are_full & ~fits.are_certain & ~fits.are_singular)
+    return patched(columns, doubtful, fit_singly(doubtful))
 
 
-def _rough(vector: Limbs) -> Floats:
+def patched(columns: list[Floats], rows: Ints, exact: Iterable[Sequence[Value]]) -> list[ValueColumn]:
+    """The columns with these rows replaced. One stays an array if doubles can stand for all its new values."""
+    if not len(rows):
+        return list(columns)
+    result: list[ValueColumn] = []
+    for column, values in zip(columns, zip(*exact)):
+        doubles = [np.nan if value is None else loose(value) for value in values]
+        if all(isinstance(double, float) for double in doubles):
+            column[rows] = doubles
+            result.append(column)
+            continue
+        mixed = listed_values(column)
+        for row, value in zip(rows.tolist(), values):
+            mixed[row] = value
+        result.append(mixed)
+    return result
+
+
+def _roughly(vector: Limbs) -> Floats:
     return vector.pair()[0] * (1 / vector.scale)

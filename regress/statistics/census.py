@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.core.limbs import Ints
+from regress.core.ndarrays import Ints
 from regress.sums.levels import Tables
 
 
@@ -45,14 +45,16 @@ class _Pairs:
     def remove(self, rows: dict[int, Ints]) -> None:
         """Take away some rows, which are given as each column's codes."""
         first, second = self.codes
-        ours, theirs = (codes[first] * self._size[second] + codes[second] for codes in (self.codes, rows))
-        order = np.argsort(ours)
-        np.subtract.at(self.counts, order[np.searchsorted(ours, theirs, sorter=order)], 1)
+        entries, removed = (codes[first] * self._size[second] + codes[second] for codes in (self.codes, rows))
+        order = np.argsort(entries)
+        np.subtract.at(self.counts, order[np.searchsorted(entries, removed, sorter=order)], 1)
 
 
 def census_of(tables: Tables, absorbed: Sequence[int], clusters: Sequence[int]) -> Census:
     """`tables` has one for each of these columns, and for each pair of them."""
     columns = list(dict.fromkeys([*absorbed, *clusters]))
+    if not columns:
+        return Census(0, {}, frozenset())
     if len(columns) == 1:
         counts = tables[columns[0],].counts
         singletons = int(np.count_nonzero(counts == 1)) if absorbed else 0

@@ -1,24 +1,35 @@
 """Matrices at a working precision, for what need be good to 10 digits only, however ill-conditioned the terms."""
 
+import contextlib
 import decimal
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regress.core import decimals
 from regress.core.tolerances import SINGULAR_DIGITS_IN_DECIMALS, SINGULAR_IN_DOUBLES
 from regress.solver.solution import Solution
 from regress.statistics import log, power_of_two, root
+from regress.statistics.covariance import Combination
 from regress.sums.triangle import Sums
 
+Matrix = NDArray[Any]  # of doubles or of Decimals, which NumPy's types cannot say
+
 TERMS_FOR_DOUBLES = 100  # below this, decimals are quick enough
-_INFLATION_FOR_DOUBLES = 4  # digits
+_MOST_DIGITS_LOST_IN_DOUBLES = 4
+_LEAST_DIGITS = 45
 
 
 class Matrices:
-    """Use it in a `with`. Each term is divided by its `size`, so that the sums have a diagonal near 1."""
+    """Arithmetic on matrices over some places of one solution, within a `with` that sets its precision.
+
+    Each term is divided by its `size`, so that the sums have a diagonal near 1. A sandwich multiplies three matrices,
+    so decimals get three times the digits that the conditioning can cost. Many well-conditioned terms take doubles.
+    """
 
     def __init__(self, solution: Solution, places: Sequence[int]) -> None:
         self.places = list(places)
@@ -26,60 +37,74 @@ class Matrices:
         squares = [solution.sums.value(place, place) for place in places]
         self.sizes = [power_of_two(square) for square in squares]
         inflations = [log(solution.unit_variance(place) * square) for place, square in zip(places, squares)]
-        lost = max([0, *inflations]) / np.log(10)  # digits
-        self._in_doubles = len(places) > TERMS_FOR_DOUBLES and lost < _INFLATION_FOR_DOUBLES
-        self._context = decimal.localcontext(decimals.context(45 + 3 * int(lost)))
-        negligible = decimal.Decimal(f"1e-{SINGULAR_DIGITS_IN_DECIMALS + int(lost)}")
-        self._negligible = SINGULAR_IN_DOUBLES if self._in_doubles else negligible
+        self._digits_lost = int(max([0, *inflations]) / math.log(10))
+        self._in_doubles = len(places) > TERMS_FOR_DOUBLES and self._digits_lost < _MOST_DIGITS_LOST_IN_DOUBLES
+        self._settings = contextlib.ExitStack()
 
     def __enter__(self) -> "Matrices":
-        self._context.__enter__()
+        self._settings.enter_context(decimal.localcontext(decimals.context(_LEAST_DIGITS + 3 * self._digits_lost)))
+        self._settings.enter_context(np.errstate(all="ignore"))  # on Apple's M4, some NumPy releases warn in any matmul
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._context.__exit__(None, None, None)
+        self._settings.close()
 
-    def number(self, above: int, below: int = 1) -> Any:
+    def number(self, above: int, below: int = 1) -> float | decimal.Decimal:
         return above / below if self._in_doubles else decimal.Decimal(above) / below
 
-    def of(self, sums: Sums, places: Sequence[int], sizes: Sequence[Fraction]) -> Any:
+    def of(self, sums: Sums, places: Sequence[int], sizes: Sequence[Fraction]) -> Matrix:
+        """The sums at these places, with each term divided by its size."""
         units = [size * sums.scales[place] for place, size in zip(places, sizes)]
-        above, below = [unit.denominator for unit in units], [unit.numerator for unit in units]
+        multipliers, divisors = [unit.denominator for unit in units], [unit.numerator for unit in units]
         matrix = np.full((len(places), len(places)), self.number(0))
         for i, row in enumerate(sums.lower(places)):
             for j, total in enumerate(row):
                 if total:
-                    matrix[i, j] = matrix[j, i] = self.number(
-                        total * above[i] * above[j], sums.unit * below[i] * below[j]
-                    )
+                    entry = self.number(total * multipliers[i] * multipliers[j], sums.unit * divisors[i] * divisors[j])
+                    matrix[i, j] = matrix[j, i] = entry
         return matrix
 
-    @property
-    def inverse(self) -> Any:
-        """Of the sums, by Gauss-Jordan elimination in place."""
+    def inverse(self) -> Matrix:
+        """Of the solution's own sums, by Gauss-Jordan elimination in place."""
         matrix = self.of(self._sums, self.places, self.sizes)
         if self._in_doubles:
             return np.linalg.inv(matrix)
         for k in range(len(matrix)):
-            column, pivot = matrix[:, k].copy(), matrix[k, k]
-            column[k], matrix[:, k], matrix[k, k] = 0, self.number(0), self.number(1)
+            pivot, multiples = matrix[k, k], matrix[:, k].copy()
+            multiples[k] = 0
+            matrix[:, k] = self.number(0)  # the identity's column k takes the place of the one that is cleared
+            matrix[k, k] = self.number(1)
             matrix[k] /= pivot
-            matrix -= np.outer(column, matrix[k])
+            matrix -= np.outer(multiples, matrix[k])
         return matrix
 
-    def root(self, matrix: Any, count: int | None = None) -> Any:
-        """The first columns of Cholesky's lower factor. One is zero where the matrix is singular."""
+    def cholesky(self, matrix: Matrix, count: int | None = None) -> Matrix:
+        """The lower factor, or its first `count` columns. A column is zero where the matrix is singular."""
+        least_share = self.number(1, 10 ** (SINGULAR_DIGITS_IN_DECIMALS + self._digits_lost))
+        if self._in_doubles:
+            least_share = SINGULAR_IN_DOUBLES
         factor = np.full((len(matrix), count or len(matrix)), self.number(0))
         for k in range(factor.shape[1]):
-            column = matrix[k:, k] - (factor[k:, :k] @ factor[k, :k] if k else 0)
-            if column[0] > self._negligible * matrix[k, k] >= 0:
+            column = matrix[k:, k] - factor[k:, :k] @ factor[k, :k] if k else matrix[:, 0]
+            if column[0] > least_share * matrix[k, k] >= 0:
                 factor[k:, k] = column / np.sqrt(column[:1])
         return factor
 
-    def combinations(self, columns: Any, scale: Fraction = Fraction(1)) -> list[dict[int, Fraction]]:
-        """Each column as multiples of the terms themselves, for the matrix times `scale`."""
-        factors = [root(scale) / size for size in self.sizes]
+    def inverse_quadratic(self, matrix: Matrix, vector: Sequence[Fraction]) -> Fraction | None:
+        """vector · matrix⁻¹ · vector, or None if the matrix is singular."""
+        factor = self.cholesky(matrix)
+        if not np.diag(factor).all():
+            return None
+        solved = np.array([self.number(*entry.as_integer_ratio()) for entry in vector])
+        for k in range(len(solved)):
+            known = factor[k, :k] @ solved[:k] if k else 0
+            solved[k] = (solved[k] - known) / factor[k, k]
+        return Fraction(solved @ solved)
+
+    def combinations(self, factor: Matrix, scale: Fraction = Fraction(1)) -> list[Combination]:
+        """The columns of a matrix's factor as multiples of the terms themselves, for that matrix times `scale`."""
+        units = [root(scale) / size for size in self.sizes]
         return [
-            {i: Fraction(each) * factor for i, each, factor in zip(self.places, column, factors) if each}
-            for column in columns.T
+            {place: Fraction(entry) * unit for place, entry, unit in zip(self.places, column, units) if entry}
+            for column in factor.T
         ]

@@ -9,40 +9,63 @@ from regress.core.column import Column
 from regress.statistics import log
 from regress.statistics.linear_fit import LinearFit
 
-
-def margin(terms: int, digits: int | None) -> float:
-    """No term can move by more than its size in its last digit. So all is well if, in squares, the largest term is
-    within this factor of the response's spread."""
-    return 10.0 ** (2 * ((digits or 16) - 1 - _digits_kept(digits))) / terms**2
-
-
-def _digits_kept(digits: int | None) -> int:
-    return min(6, max(0, (digits or 16) - 3))
+_DIGITS_IN_A_DOUBLE = 16
+_MOST_DIGITS = 100
 
 
 def reproduces(fit: LinearFit, digits: int | None) -> bool:
-    """The drift must be within a hundredth of the scatter, or within what so many digits can give of the spread."""
-    if not (fit.total and fit.solution.values):
+    """Whether the fitted values drift by under a hundredth of the scatter, or only in digits that nobody expects."""
+    if not (fit.tss and fit.solution.values):
         return True
-    sums, values = fit.solution.sums, fit.solution.values
-    largest = max(2 * (log(value) - math.log(sums.scales[i])) + math.log(sums.at(i, i)) for i, value in values.items())
-    if largest - math.log(sums.unit) < log(fit.total) + math.log(margin(len(values), digits)):
+    if _log_largest_term(fit) < log(fit.tss) + math.log(safe_ratio(len(fit.solution.values), digits)):
         return True
-    errors = Column.of(
-        [((_as_read(value, digits) - value) / sums.scales[i]).as_integer_ratio() for i, value in values.items()]
-    )
-    pairs = list(zip(errors.values, values))
-    drift = Fraction(sum(a * sum(b * sums.at(i, j) for b, j in pairs) for a, i in pairs), errors.scale**2 * sums.unit)
-    return drift <= fit.total / 100 ** _digits_kept(digits) or drift <= fit.rss / 100**2
+    drift = _drift(fit, digits)
+    return drift <= fit.tss / 100 ** _digits_expected(digits) or drift <= fit.rss / 100**2
 
 
 def enough_digits(fit: LinearFit, least: int) -> int:
+    """The fewest digits, from `least` on, that reproduce the fit."""
     if reproduces(fit, least):
         return least
-    return bisect.bisect(range(100), False, least + 1, key=lambda digits: reproduces(fit, digits))
+    return bisect.bisect(range(_MOST_DIGITS), False, least + 1, key=lambda digits: reproduces(fit, digits))
+
+
+def safe_ratio(terms: int, digits: int | None) -> float:
+    """How many times the response's sum of squares the largest term's may be, with no need to look further.
+
+    No term can move by more than a unit in its last digit.
+    """
+    spare_digits = (digits or _DIGITS_IN_A_DOUBLE) - 1 - _digits_expected(digits)
+    return 10.0 ** (2 * spare_digits) / terms**2
+
+
+def _digits_expected(digits: int | None) -> int:
+    """Of the response's spread: three fewer than are printed, and six at most."""
+    return min(6, max(0, (digits or _DIGITS_IN_A_DOUBLE) - 3))
+
+
+def _log_largest_term(fit: LinearFit) -> float:
+    """Of the largest sum of squares of a coefficient times its column."""
+    sums = fit.solution.sums
+    logs = (
+        2 * (log(coefficient) - math.log(sums.scales[place])) + math.log(sums.at(place, place))
+        for place, coefficient in fit.solution.values.items()
+    )
+    return max(logs) - math.log(sums.unit)
+
+
+def _drift(fit: LinearFit, digits: int | None) -> Fraction:
+    """The sum of the squares by which the printed coefficients miss the fitted values."""
+    sums, coefficients = fit.solution.sums, fit.solution.values
+    misses = ((_as_read(value, digits) - value) / sums.scales[place] for place, value in coefficients.items())
+    errors = Column.of([miss.as_integer_ratio() for miss in misses])
+    by_place = list(zip(coefficients, errors.values))
+    total = sum(a * sum(b * sums.at(i, j) for j, b in by_place) for i, a in by_place)
+    return Fraction(total, errors.scale**2 * sums.unit)
 
 
 def _as_read(value: Fraction, digits: int | None) -> Fraction:
+    """What somebody who reads the printed number gets."""
     if digits is None and 1e-300 < abs(value) < 1e300:
         return Fraction(repr(float(value)))
     return Fraction(decimals.context(digits or 17).divide(value.numerator, value.denominator))

@@ -1,112 +1,121 @@
 """For each row, the fit to the last so many rows."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from regress.core.batch import Batch, Rows
+from regress.core.batch import AnyVector, Batch, Rows
 from regress.core.cells import ROUNDED_DIGITS
-from regress.core.errors import RegressError
 from regress.core.index import Index
 from regress.core.limbs import Limbs
+from regress.core.ndarrays import Flags, Ints
 from regress.core.switch import is_on
-from regress.solver.solution import Accuracy
-from regress.statistics.fitter import Fitter
-from regress.statistics.linear_fit import names_of
-from regress.statistics.prediction import Annotations, plain
+from regress.statistics import Annotations, Value, ValueColumn
+from regress.statistics.catalogue import accuracy_for, names_of, values_of
+from regress.statistics.fitter import Fitter, Undetermined
 from regress.sums.level_limits import refuse_many_groups
 from regress.sums.levels import LevelSums
 from regress.sums.moving import MovingSums
 from regress.terms.design import Design
 
-_ROWS_AT_ONCE = 16_384
+_SUMS_AT_ONCE = 1 << 18  # rows times the square of the terms, which bounds the memory
 
 
-def names(design: Design, statistics: tuple[str, ...]) -> list[str]:
-    own = [f"coef({name})" if place else name for name, place in zip(design.names, design.printed)]
-    return own + [name for statistic in statistics for name in names_of(statistic, design)]
+class _Block(NamedTuple):
+    """The complete rows of a block, which a reader may give in several batches and in any order."""
+
+    lines: Ints
+    groups: Ints
+    terms: list[Limbs]
+    weights: Limbs | None
+    are_rounded: Flags  # by input and row: whether the number looks like a double, printed in full
 
 
 class Windows:
-    """Annotates rows, which must come in their order."""
+    """Annotates blocks of rows, which must come in their order. With no `size`, a window is all the rows so far."""
 
-    def __init__(
-        self, design: Design, size: int | None, statistics: tuple[str, ...], need: Accuracy, digits: int | None
-    ) -> None:
+    def __init__(self, design: Design, size: int | None, statistics: Sequence[str], digits: int | None) -> None:
         self._design = design
         self._size = size
         self._statistics = statistics
-        self._need = need
         self._digits = digits
+        self._unknown: list[Value] = [None] * len(design.names + names_of(statistics, design))
         self._sums = MovingSums(size)
         self._groups = Index()
         self._fitters: dict[bytes, Fitter] = {}
 
     def annotate(self, rows: Rows) -> Iterator[Annotations]:
-        model = self._design.model
-        if not (batches := [(batch, *batch.apply(model.evaluate)) for batch in rows.batches]):
+        if not (block := self._gathered(rows)):
             return
-        are_long = np.hstack([batch.digits for batch, _, _ in batches]) >= ROUNDED_DIGITS
-        lines = np.concatenate([batch.lines for batch, _, _ in batches])
-        groups = np.concatenate([self._groups_of(batch) for batch, _, _ in batches])
-        *terms, weights = (
-            each[0] and Limbs.joined([*map(Limbs.like, each)]) for each in zip(*([*t, w] for _, t, w in batches))
-        )
-        used = np.argsort(lines)
-        if weights:
-            has_weight = weights.signs() != 0
-            rows.audit.left_out += lines[~has_weight].tolist()
+        used = np.argsort(block.lines)
+        if block.weights:
+            has_weight = block.weights.signs() != 0
+            rows.audit.left_out += block.lines[~has_weight].tolist()
             used = used[has_weight[used]]
-        for start in range(0, len(used), step := max(64, _ROWS_AT_ONCE * 16 // len(terms) ** 2)):
-            own = used[start : start + step]
-            order, stack, rounded = self._sums.add(
-                groups[own], [each.take(own) for each in terms], weights and weights.take(own), are_long[:, own]
-            )
-            back = np.argsort(order)
-            yield (
-                lines[own],
-                [
-                    each[back] if hasattr(each, "dtype") else [each[i] for i in back]
-                    for each in self._fit(stack, rounded)
-                ],
-            )
+        step = max(64, _SUMS_AT_ONCE // len(block.terms) ** 2)
+        for start in range(0, len(used), step):
+            yield self._moved_over(block, used[start : start + step])
 
-    def _groups_of(self, batch: Batch[Any]) -> Any:
-        if not (codes := [batch.labels[column].codes for column in self._design.model.keys]):
+    def _gathered(self, rows: Rows) -> _Block | None:
+        evaluated = [(batch, *batch.apply(self._design.model.evaluate)) for batch in rows.batches]
+        if not evaluated:
+            return None
+        batches, terms, weights = zip(*evaluated)
+        return _Block(
+            lines=np.concatenate([batch.lines for batch in batches]),
+            groups=np.concatenate([*map(self._groups_of, batches)]),
+            terms=[Limbs.joined([*map(Limbs.like, pieces)]) for pieces in zip(*terms)],
+            weights=Limbs.joined([*map(Limbs.like, weights)]) if weights[0] else None,
+            are_rounded=np.hstack([batch.digits for batch in batches]) >= ROUNDED_DIGITS,
+        )
+
+    def _groups_of(self, batch: Batch[AnyVector]) -> Ints:
+        codes = [batch.labels[column].codes for column in self._design.model.keys]
+        if not codes:
             return np.zeros(len(batch.lines), np.int64)
         groups = self._groups.find(np.array(codes, np.uint64).T)
         refuse_many_groups(self._groups.size - 1)
         return groups
 
-    def _fitter(self, rounded: Any) -> Fitter:
-        """For rows in which these inputs look like doubles."""
-        if (key := rounded.tobytes()) not in self._fitters:
-            columns = frozenset(each.column for each in compress(self._design.model.inputs, rounded))
-            self._fitters[key] = Fitter(self._design, columns, self._need)
-        return self._fitters[key]
+    def _moved_over(self, block: _Block, rows: Ints) -> Annotations:
+        """Move the windows over these rows, and fit each. The sums come sorted by group."""
+        terms = [term.take(rows) for term in block.terms]
+        weights = block.weights.take(rows) if block.weights else None
+        order, sums, has_rounded = self._sums.add(block.groups[rows], terms, weights, block.are_rounded[:, rows])
+        back = np.argsort(order)
+        columns = self._fitted(sums, has_rounded)
+        in_order = [[column[i] for i in back] if isinstance(column, list) else column[back] for column in columns]
+        return Annotations(block.lines[rows], in_order)
 
-    def _fit(self, stack: LevelSums, rounded: Any) -> list[Any]:
-        fitter = self._fitter(rounded.any(axis=1))
-        waiting = stack.counts >= (self._size or len(fitter.places))
+    def _fitted(self, sums: LevelSums, has_rounded: Flags) -> list[ValueColumn]:
+        """A column for each coefficient and statistic. A window has no values until it is full."""
+        any_fitter = self._fitter(np.asarray(has_rounded.any(axis=1)))
+        are_full = sums.counts >= (self._size or len(any_fitter.places))
+
+        def fit_singly(rows: Ints) -> Iterator[list[Value]]:
+            for row, triangle in zip(rows.tolist(), sums.take(rows).triangles(len(self._design.model.bases))):
+                values = self._unknown
+                with contextlib.suppress(Undetermined):
+                    fit = self._fitter(has_rounded[:, row]).fit(triangle, {})
+                    values = [*fit.coefficients, *values_of(self._statistics, fit)]
+                yield values
+
         if is_on():
             from regress.fast import stacks
-        if not (is_on() and stacks.suits(fitter, self._statistics, self._digits)):
-            columns: list[Any] = [[None] * len(waiting) for _ in names(self._design, self._statistics)]
-        else:
-            found = stacks.Stacked(fitter, stack, self._statistics, with_notes=False)
-            columns = [np.where(waiting & found.certain, each, np.nan) for each in found.columns]
-            if not (waiting := waiting & ~found.certain & ~found.singular).any():
-                return columns
-            columns = [*map(plain, columns)]
-        rows = waiting.nonzero()[0]
-        for row, sums in zip(rows.tolist(), stack.take(rows).triangles(len(self._design.model.bases))):
-            with contextlib.suppress(RegressError):
-                fit = self._fitter(rounded[:, row]).fit(sums, {})
-                for column, value in zip(
-                    columns, [*fit.coefficients, *(each for name in self._statistics for each in fit.statistic(name))]
-                ):
-                    column[row] = value
-        return columns
+
+            if stacks.suits(any_fitter, self._statistics, self._digits):
+                return stacks.window_columns(any_fitter, sums, self._statistics, are_full, fit_singly)
+        full = fit_singly(np.flatnonzero(are_full))
+        by_row = [next(full) if is_full else self._unknown for is_full in are_full.tolist()]
+        return [*map(list, zip(*by_row))]
+
+    def _fitter(self, has_rounded: Flags) -> Fitter:
+        """For a window in which these inputs look like doubles."""
+        key = has_rounded.tobytes()
+        if key not in self._fitters:
+            columns = frozenset(each.column for each in compress(self._design.model.inputs, has_rounded))
+            self._fitters[key] = Fitter(self._design, columns, accuracy_for(self._statistics))
+        return self._fitters[key]

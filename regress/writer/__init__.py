@@ -1,1 +1,1 @@
-"""A result to text or a picture. `report` chooses the module that lays it out, and `style` writes the numbers."""
+"""A report's values to text or a picture. Nothing here computes: `text` chooses the layout, and `style` the digits."""

@@ -3,104 +3,148 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import compress
-from typing import Any
 
 from regress.core import cells
+from regress.core.audit import Audit
 from regress.core.batch import Rows, Task, as_list
+from regress.core.notes import Notes
 from regress.core.text import decode, encode
+from regress.options import Options
 from regress.reader.layout import Layout
 from regress.reader.records import BLANKS, split, without_remark
 from regress.reader.table import Table
-from regress.result import Annotator, Result, RowReport
+from regress.reports.outputs import AddedColumns, Annotator
+from regress.statistics import unknown_columns
 from regress.writer.style import Style
 
 
-def appended(result: Result, report: RowReport, on_terminal: bool) -> Iterator[str | bytes]:
-    table, options = report.data, result.options
+def appended(added: AddedColumns, options: Options, later_notes: Notes, on_terminal: bool) -> Iterator[str | bytes]:
+    table = added.data
     assert isinstance(table, Table)
-    dialect = result.dialect if table is result.data else table.dialect(report.selection)
-    style, rewrite = Style.of(options, dialect, on_terminal), bool(options.output_delimiter)
-    new_task = partial(
-        _Appending, table.layout, report.new_annotator, len(report.names), style, rewrite and (dialect.decimal or ".")
+    style = Style.of(options, added.dialect, on_terminal)
+    records = (
+        _Rewritten(table.layout, style, added.dialect.decimal)
+        if options.output_delimiter
+        else _Kept(table.layout, style)
     )
-    scan, header = (
-        table.scan(report.selection._replace(every_row=True), new_task),
-        new_task().header(report.names, options.names),
-    )
+    scan = added.scan(partial(_Appending, records, added.new_annotator, len(added.names)))
+    header = records.header(added.names, options.names)
     for text in scan:
-        yield header
+        yield header  # only now, so that an error in the first block leaves nothing printed
         yield text
         header = ""
     yield header
-    result.notes += scan.audit.notes(report.verb) if report.verb else []
+    later_notes.extend(added.notes(scan.audit))
+
+
+class _Kept:
+    """Records as they came, less any remark or spare cells, so that what is added comes in the next column."""
+
+    def __init__(self, layout: Layout, style: Style) -> None:
+        self.layout = layout
+        self.style = style
+        self.ending = layout.separator + "\n" if layout.border else "\n"
+
+    def header(self, added: list[str], is_wanted: bool) -> str:
+        """The table's own, or one made up if that `is_wanted`."""
+        if not self.layout.header:
+            return self._made_up_header(added, is_wanted)
+        return (
+            self.style.separator.join([self._trimmed(self.layout.header), *map(self.style.label, added)]) + self.ending
+        )
+
+    def _made_up_header(self, added: list[str], is_wanted: bool) -> str:
+        schema = self.layout.schema
+        if not (schema.names or is_wanted):
+            return ""
+        return self.style.line([*(schema.names or map(schema.name, range(schema.width))), *added])
+
+    def record(self, text: str) -> str:
+        if self.layout.separator == BLANKS:
+            return without_remark(text)
+        return self._trimmed(text) + self.layout.separator * max(0, -self._spare_cells(text))
+
+    def _trimmed(self, text: str) -> str:
+        if self.layout.separator == BLANKS:
+            return without_remark(text)
+        return text.rsplit(self.layout.separator, max(0, self._spare_cells(text)))[0]
+
+    def _spare_cells(self, text: str) -> int:
+        return len(split(text, self.layout.separator)) - self.layout.border - self.layout.schema.width
+
+    def plain_block(self, text: bytes) -> bytes | None:
+        """A block with each of its ordinary lines as `record` would give it, or None if each must be looked at."""
+        return text if self.layout.span == self.layout.schema.width else None
+
+
+class _Rewritten(_Kept):
+    """Records in the output's own separator, with decimal points. `mark` is the table's decimal mark."""
+
+    def __init__(self, layout: Layout, style: Style, mark: str | None) -> None:
+        super().__init__(layout, style)
+        self.ending = "\n"
+        self._has_decimal_commas = mark == ","
+
+    def header(self, added: list[str], is_wanted: bool) -> str:
+        return self._made_up_header(added, is_wanted)
+
+    def record(self, text: str) -> str:
+        layout, row = self.layout, split(text, self.layout.separator)
+        if self._has_decimal_commas:
+            row = [cell.replace(".", "").replace(",", ".") if cells.spelling(cell, ",") else cell for cell in row]
+        end = layout.border + layout.schema.width
+        return self.style.separator.join(map(self.style.cell, (row + [""] * end)[layout.border : end]))
+
+    def plain_block(self, text: bytes) -> bytes | None:
+        old, new = self.layout.separator, self.style.separator
+        if self._has_decimal_commas or self.layout.border or BLANKS in (old, new) or not super().plain_block(text):
+            return None
+        if any(encode(sign) in text for sign in {*'" \t#', new} - {old}):
+            return None
+        return text.replace(encode(old), encode(new))
 
 
 class _Appending(Task[bytes]):
-    """With `rewrite`, which is the table's decimal mark, its cells are put in the output's style."""
+    """Gives the text of each block's rows, with `count` cells added to each."""
 
     cost = 4.0
 
-    def __init__(
-        self, layout: Layout, new_annotator: Callable[[], Annotator], count: int, style: Style, rewrite: str | bool
-    ) -> None:
-        self._layout = layout
+    def __init__(self, records: _Kept, new_annotator: Callable[[], Annotator], count: int) -> None:
+        self._records = records
         self._annotator = new_annotator()
-        self._style = style
-        self._rewrite = rewrite
-        self._end = layout.separator * (layout.border and not rewrite) + "\n"
-        [self._unknown] = style.rows([[None]] * count)
-
-    def header(self, added: list[str], always: bool) -> str:
-        layout, style = self._layout, self._style
-        if layout.header and not self._rewrite:
-            return (
-                style.separator.join([self._trimmed(layout.header, is_header=True), *map(style.label, added)])
-                + self._end
-            )
-        names = list(layout.schema.names or map(layout.schema.name, range(layout.schema.width * always)))
-        return style.line(names + added) if names else ""
+        [self._unknown] = records.style.rows(unknown_columns(count, 1))
 
     def take(self, rows: Rows) -> bytes:
-        found = [(lines, self._style.rows(columns)) for lines, columns in self._annotator.annotate(rows)]
-        text, layout, audit = bytes(rows.text), self._layout, rows.audit
-        added: list[Any] = (
-            found.pop()[1] if len(found) == 1 and len(found[0][1]) == audit.lines else [None] * audit.lines
-        )
-        for lines, own in [*found, (audit.left_out, [self._unknown] * len(audit.left_out))]:
-            for line, cells_added in zip(as_list(lines), own):
-                added[line - 1] = cells_added
-        are_whole = layout.span == layout.schema.width and (not self._rewrite or self._differs_only_in_separator(text))
-        text = (
-            text.replace(encode(layout.separator), encode(self._style.separator))
-            if are_whole and self._rewrite
-            else text
-        )
-        if audit.records or not are_whole or b"\r" in text or not text.endswith(b"\n"):
-            texts = text.splitlines()
-            for line in audit.records if are_whole else range(1, len(texts) + 1):
-                if added[line - 1]:  # a NUL keeps the place of a line break within a record
-                    texts[line - 1] = encode(self._trimmed(audit.records.get(line) or decode(texts[line - 1]))).replace(
-                        b"\n", b"\0"
-                    )
-            text, added = b"\n".join([*compress(texts, added), b""]), list(filter(None, added))
-        audit.records, audit.left_out = {}, []
-        return text.replace(b"%", b"%%").replace(b"\n", b"%b" + encode(self._end)).replace(b"\0", b"\n") % tuple(added)
+        additions = self._additions(rows)
+        text, audit = bytes(rows.text), rows.audit
+        plain = self._records.plain_block(text)
+        if plain is None or audit.records or b"\r" in text or not text.endswith(b"\n"):
+            plain = self._rows_only(plain or text, additions, audit, are_plain=plain is not None)
+            additions = list(filter(None, additions))
+        audit.records, audit.left_out = {}, []  # a worker need not send them back
+        # One call joins every line to its cells: the text becomes a template, with a %b at the end of each line.
+        template = plain.replace(b"%", b"%%").replace(b"\n", b"%b" + encode(self._records.ending))
+        return template.replace(b"\0", b"\n") % tuple(additions)
 
-    def _differs_only_in_separator(self, text: bytes) -> bool:
-        ours, theirs = self._layout.separator, self._style.separator
-        is_plain = not any(encode(sign) in text for sign in {*'" \t#', theirs} - {ours})
-        return is_plain and self._rewrite == "." and not self._layout.border and BLANKS not in (ours, theirs)
+    def _additions(self, rows: Rows) -> list[bytes]:
+        """The cells for each line of the block, each after a separator. A line that is no row has none."""
+        style, audit = self._records.style, rows.audit
+        found = [(lines, style.rows(columns)) for lines, columns in self._annotator.annotate(rows)]
+        if len(found) == 1 and len(found[0][1]) == audit.lines:
+            return found[0][1]
+        additions = [b""] * audit.lines
+        for lines, texts in found:
+            for line, text in zip(as_list(lines), texts):
+                additions[line - 1] = text
+        for line in audit.left_out:
+            additions[line - 1] = self._unknown
+        return additions
 
-    def _trimmed(self, text: str, *, is_header: bool = False) -> str:
-        """The record with a cell for each column and no more, so that what is added comes next."""
-        layout = self._layout
-        if layout.separator == BLANKS and not self._rewrite:
-            return without_remark(text)
-        row, end = split(text, layout.separator), layout.border + layout.schema.width
-        if not self._rewrite:
-            return text.rsplit(layout.separator, max(0, len(row) - end))[0] + layout.separator * (end - len(row)) * (
-                not is_header
-            )
-        if self._rewrite == ",":
-            row = [cell.replace(".", "").replace(",", ".") if cells.spelling(cell, ",") else cell for cell in row]
-        return self._style.separator.join(map(self._style.cell, (row + [""] * end)[layout.border : end]))
+    def _rows_only(self, text: bytes, additions: list[bytes], audit: Audit, *, are_plain: bool) -> bytes:
+        """The block's rows, each on one line. A NUL keeps the place of a line break within a record."""
+        lines = text.splitlines()
+        for number in audit.records if are_plain else range(1, len(lines) + 1):
+            if additions[number - 1]:
+                record = audit.records.get(number) or decode(lines[number - 1])
+                lines[number - 1] = encode(self._records.record(record)).replace(b"\n", b"\0")
+        return b"\n".join([*compress(lines, additions), b""])

@@ -10,7 +10,7 @@ import warnings
 from typing import Any
 
 from regress.core.errors import RegressError, UsageError, escaped
-from regress.result import Result
+from regress.reports.plot import Picture
 
 _SETTINGS: Any = {
     "text.parse_math": False,  # a $ in a name is a dollar sign
@@ -43,7 +43,8 @@ def check(path: str, inputs: list[Any]) -> None:
     raise UsageError(f"--plot would overwrite {path}, which is an input; give the picture another name")
 
 
-def render(result: Result, path: str) -> bytes:
+def render(result: Picture) -> bytes:
+    path = result.options.plot or ""
     logger, kind, picture = logging.getLogger("matplotlib"), path.rpartition(".")[2].lower(), io.BytesIO()
     level = logger.level
     logger.setLevel(logging.ERROR)
@@ -65,7 +66,7 @@ def render(result: Result, path: str) -> bytes:
     return picture.getvalue()
 
 
-def draw(result: Result, figure: Any) -> None:
+def draw(result: Picture, figure: Any) -> None:
     from regress.writer.plot import Plot
     from regress.writer.trend import draw_trend
 

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from regress import rowwise
 from regress.core import dates
 from regress.core.audit import Key
 from regress.core.batch import Batch, Input
 from regress.core.column import Column
 from regress.core.errors import RegressError, counted, escaped
-from regress.result import Result
+from regress.reports.outputs import Lines
+from regress.reports.plot import Picture
 from regress.statistics.linear_fit import LinearFit
-from regress.statistics.prediction import Asked, Predictor
+from regress.statistics.prediction import Predictor, Wanted
 from regress.terms.expression import Evaluator, Node
 from regress.terms.model import inputs_of
 from regress.writer.caption import equation, quality
@@ -40,10 +40,12 @@ def _floats(values: Any) -> Any:
 
 
 class Plot:
-    def __init__(self, result: Result, figure: Any) -> None:
+    def __init__(self, result: Picture, figure: Any) -> None:
+        assert result.fits
+        self._dialect = result.fits.sums.dialect
         self._result = result
-        self._model = model = result.model
-        self._fits = result.fits.kept()
+        self._model = model = result.fits.model
+        self._fits = result.fits.by_key()
         self._figure = figure
         self._above, self._below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
         inputs, nodes = inputs_of(model.predictors), [term.node for term in model.predictors if term.node.inputs]
@@ -51,7 +53,7 @@ class Plot:
         self._y_base = _log_base(model.response.node)
         are_logs = all(_log_base(node.args[0] if node.op == "^" else node) for node in nodes)
         self._is_x_log = are_logs if self._across else bool(self._y_base)
-        self._interval = rowwise.asked(result).interval
+        self._interval = result.options.wanted_interval()
         if self._interval and (model.weights or model.sigma):  # a curve has no weight
             self._interval = self._interval._replace(of_new_row=False)
 
@@ -86,8 +88,8 @@ class Plot:
 
     def _values(self, fit: LinearFit, batch: Batch[Column]) -> Any:
         """Across, observed, residual and error bar."""
-        predictor = Predictor(fit, Asked(residuals=True))
-        if (known := predictor.determined(predictor.rows(batch))) is not None:
+        predictor = Predictor(fit, Wanted(residuals=True))
+        if (known := predictor.determined(predictor.rows(batch), were_fitted=True)) is not None:
             batch = batch.take(known.nonzero()[0])
         fitted, residuals = map(_floats, predictor.values(batch, predictor.rows(batch)))
         bars = _floats(Evaluator(batch).value(self._model.sigma.node)) if self._model.sigma else 0 * fitted
@@ -106,7 +108,10 @@ class Plot:
     def _marks(self) -> dict[Key, list[Mark]]:
         options, variables, marks = self._result.options, self._model.variables, dict[Key, list[Mark]]()
         has_answers = self._across and (options.at or options.solve)
-        for key, given, found in rowwise.answers(self._result) if has_answers else ():
+        output, count = self._result.output, len(self._model.keys)
+        blocks: Any = output.blocks if has_answers and isinstance(output, Lines) else ()
+        for labels, found in blocks:
+            key, given = tuple(texts[0] for texts in labels[:count]), labels[count:]
             levels = {each: own[0] for each, own in zip(variables, given) if isinstance(each, int)}
             xs = found[0] if options.solve else given[variables.index(self._across)]  # type: ignore[arg-type]
             xs = [Fraction(x, xs.scale) for x in xs.values] if isinstance(xs, Column) else xs
@@ -116,7 +121,7 @@ class Plot:
 
     def _seconds(self, text: str) -> Fraction:
         assert self._across
-        order = dict(self._result.dialect.day_first).get(self._across.column)
+        order = dict(self._dialect.day_first).get(self._across.column)
         by_format = self._across.format and dates.by_format(text, self._across.format)
         return Fraction(*(by_format or dates.seconds(text, order) or (0, 1)))
 
@@ -132,7 +137,7 @@ class Plot:
 
     def _curve(self, fit: LinearFit, points: list[Point], marks: list[Mark], colour: str, is_few: bool) -> None:
         assert self._across
-        predictor, like = Predictor(fit, Asked(interval=self._interval)), points[0]
+        predictor, like = Predictor(fit, Wanted(interval=self._interval)), points[0]
         xs = [Fraction(*point.values[self._across]) for point in points]
         own = [x for x, levels in marks if levels.items() <= like.labels.items() and (x > 0 or not self._is_x_log)]
         low, high, steps = min(xs), max(xs), 400 if is_few else 30

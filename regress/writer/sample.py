@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from regress.core.audit import Key
 from regress.core.batch import Batch, Data, Input, Labels, Rows, Task, as_list
 from regress.core.column import Column, Ratio
-from regress.result import RowReport
-from regress.statistics.prediction import plain
+from regress.reports.outputs import AddedColumns
+from regress.statistics import listed_values
 from regress.terms.model import Model
 
 POINTS = 4000
@@ -50,7 +50,7 @@ class _Sampling(Task[list[Point]]):
         return points
 
 
-def along(report: RowReport) -> list[tuple[int, Key, list[Any]]]:
+def along(report: AddedColumns) -> list[tuple[int, Key, list[Any]]]:
     """Some of the rows, in order: each one's number, its group, and what the report adds to it."""
     scan = report.data.scan(report.selection, partial(_Thinning, report))
     for _ in scan:
@@ -59,7 +59,7 @@ def along(report: RowReport) -> list[tuple[int, Key, list[Any]]]:
 
 
 class _Thinning(Task[None]):
-    def __init__(self, report: RowReport) -> None:
+    def __init__(self, report: AddedColumns) -> None:
         self._annotator, self._keys = report.new_annotator(), report.selection.keys
         self._kept: list[tuple[int, Key, list[Any]]] = []
         self._count, self._share, self._chance = 0, 1.0, random.Random(0)
@@ -68,7 +68,7 @@ class _Thinning(Task[None]):
         batches = list(rows.batches)
         keys = {line: key for batch in batches for line, key in zip(as_list(batch.lines), batch.keys(self._keys))}
         for lines, columns in self._annotator.annotate(rows._replace(batches=iter(batches))):
-            for line, *values in zip(lines.tolist(), *map(plain, columns)):
+            for line, *values in zip(lines.tolist(), *map(listed_values, columns)):
                 self._count += 1
                 if self._chance.random() < self._share:  # not every nth, which could keep to one group
                     self._kept.append((self._count, keys[line], values))

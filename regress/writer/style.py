@@ -2,7 +2,7 @@
 
 import decimal
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from regress.core import decimals
 from regress.core.batch import Dialect
@@ -11,12 +11,18 @@ from regress.core.switch import repays
 from regress.core.text import encode
 from regress.options import Options
 from regress.reader.records import BLANKS
-from regress.statistics import Value
+from regress.reports.outputs import Times
+from regress.statistics import Value, ValueColumn
 
 _ROWS_FOR_ORJSON = 500
+_DIGITS_OF_A_DOUBLE = 15  # that mean anything
+_DIGITS_BEYOND_DOUBLES = 17
+_LONGEST_FIXED_POINT = 21  # digits before the point, of a number that is written in full
 
 
 class Style(NamedTuple):
+    """The separator, the decimal mark and the digits of one output."""
+
     separator: str = BLANKS
     decimal: str = "."
     digits: int | None = None  # None is the nearest double
@@ -29,19 +35,31 @@ class Style(NamedTuple):
         return Style(dialect.separator, dialect.decimal or ".", options.digits, on_terminal)
 
     def number(self, value: Value) -> str:
+        """
+        >>> from fractions import Fraction
+        >>> [Style(decimal=",", digits=3).number(value) for value in (Fraction(2, 3), -0.0, 1234, None)]
+        ['0,667', '0', '1234', 'NA']
+        """
         if isinstance(value, float):
-            text = f"{value + 0.0:.{min(self.digits, 15)}g}" if self.digits else repr(value + 0.0).removesuffix(".0")
+            value += 0.0  # which turns -0 into 0
+            text = (
+                f"{value:.{min(self.digits, _DIGITS_OF_A_DOUBLE)}g}" if self.digits else repr(value).removesuffix(".0")
+            )
             return text.replace(".", self.decimal).replace("nan", "NA")
-        if value is None or isinstance(value, int):
-            return "NA" if value is None else str(value)
+        if value is None:
+            return "NA"
+        if isinstance(value, int):
+            return str(value)
         return _rounded(value.numerator, value.denominator, self.digits).replace(".", self.decimal)
 
     def in_full(self, numerator: int, denominator: int) -> str:
         """A decimal fraction with all its digits."""
-        digits = numerator.bit_length() + denominator.bit_length() + 1
-        return _laid_out(decimals.context(digits).divide(numerator, denominator), 21).replace(".", self.decimal)
+        enough_digits = numerator.bit_length() + denominator.bit_length() + 1
+        value = decimals.context(enough_digits).divide(numerator, denominator)
+        return _laid_out(value, _LONGEST_FIXED_POINT).replace(".", self.decimal)
 
     def cell(self, text: str) -> str:
+        """In quotes, if it would otherwise be read as something else."""
         if self.separator == BLANKS:
             plain = bool(text) and min(text) > " " and '"' not in text
         else:
@@ -51,7 +69,8 @@ class Style(NamedTuple):
     def label(self, text: str) -> str:
         """A key or a name, which neither a spreadsheet nor a terminal may act on."""
         would_run = text.startswith("=") or (text.startswith(("+", "-", "@")) and ("(" in text or "|" in text))
-        return self.cell("'" * would_run + (escaped(text) if self.on_terminal else text))
+        shown = escaped(text) if self.on_terminal else text
+        return self.cell(f"'{shown}" if would_run else shown)
 
     def labels(self, texts: Sequence[str]) -> Sequence[str]:
         """As `label` of each, which seldom changes any."""
@@ -59,59 +78,36 @@ class Style(NamedTuple):
         is_plain = joined.isprintable() and not any(sign in joined for sign in f'{self.separator}"#=(|')
         return texts if is_plain else [*map(self.label, texts)]
 
-    @property
-    def _quotes_numbers(self) -> bool:
-        return self.separator in f"{self.decimal}+-eNAinf"
-
     def cells(self, values: Iterable[Value | str]) -> list[str]:
+        """Of numbers, or of times."""
         texts = [value if isinstance(value, str) else self.number(value) for value in values]
-        return [*map(self.cell, texts)] if self._quotes_numbers or self.separator in ":TZ" else texts
+        may_hold_separator = self.separator in f"{self.decimal}+-eNAinf:TZ"
+        return [*map(self.cell, texts)] if may_hold_separator else texts
 
-    def line(self, labels: Iterable[str], values: Iterable[Value] = ()) -> str:
-        return self.separator.join([*map(self.label, labels), *self.cells(values)]) + "\n"
+    def line(self, labels: Iterable[str]) -> str:
+        return self.separator.join(map(self.label, labels)) + "\n"
 
-    def rows(self, columns: Sequence[Any]) -> list[bytes]:
-        """Each row's cells, each after a separator, from columns that are lists of values or arrays of doubles."""
-        is_many = repays(len(columns[0]), _ROWS_FOR_ORJSON) and not all(isinstance(column, list) for column in columns)
-        is_usual = not self.digits and self.separator in ",;|\t " and self.separator != self.decimal
-        if is_many and is_usual and all(map(_are_doubles, columns)):
-            return self._doubles(columns)
-        lists = (self.cells(column if isinstance(column, list) else column.tolist()) for column in columns)
-        return [encode(self.separator.join(["", *row])) for row in zip(*lists)]
+    def rows(self, columns: Sequence["ValueColumn | Times"]) -> list[bytes]:
+        """Each row's cells, each after a separator."""
+        has_array = not all(isinstance(column, list) for column in columns)
+        if has_array and not self.digits and repays(len(columns[0]), _ROWS_FOR_ORJSON):
+            from regress.fast.doubles import rows_of_doubles
 
-    def _doubles(self, columns: Sequence[Any]) -> list[bytes]:
-        """orjson writes what `repr` does, ten times as fast, for numbers that need no exponent."""
-        import numpy as np
-        import orjson
-
-        matrix = np.column_stack([np.asarray(column, float) for column in columns])
-        matrix += 0.0
-        sizes = np.abs(matrix)
-        odd = ~(((sizes >= 1e-4) | (sizes == 0)) & (sizes < 1e16))
-        others, matrix[odd] = matrix[odd].tolist(), np.nan
-        first, *rest = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY).split(b"n")  # of null
-        text = first + b"".join([b"%r%b" % (value, piece[3:]) for value, piece in zip(others, rest)])
-        text = text.replace(b"nan", b"NA") if np.isnan(sizes).any() else text
-        if (sizes == np.floor(sizes)).any():
-            text = text.replace(b".0,", b",").replace(b".0]", b"]")
-        text, signs = text.replace(b"[", b""), encode(self.separator + self.decimal)
-        rows = (text if signs == b",." else text.translate(bytes.maketrans(b",.", signs))).split(b"]")
-        rows[0], rows[-2:] = signs[:1] + rows[0], []
-        return rows
-
-
-def _are_doubles(column: Any) -> bool:
-    return {*map(type, column)} <= {float, type(None)} if isinstance(column, list) else bool(column.dtype == "float64")
+            if rows := rows_of_doubles(columns, self.separator, self.decimal):
+                return rows
+        cells = (self.cells(column if isinstance(column, list) else column.tolist()) for column in columns)
+        return [encode(self.separator.join(["", *row])) for row in zip(*cells)]
 
 
 def _rounded(numerator: int, denominator: int, digits: int | None) -> str:
+    """To so many digits, or to the nearest double if it is within their range."""
     if digits is None:
         try:
             if (nearest := numerator / denominator) or not numerator:  # int / int is correctly rounded
                 return repr(nearest).removesuffix(".0")
         except OverflowError:
             pass
-        digits = 17
+        digits = _DIGITS_BEYOND_DOUBLES
     return _laid_out(decimals.context(digits).divide(numerator, denominator), digits)
 
 

@@ -1,161 +1,127 @@
 """A fit for people to read, in 80 columns."""
 
 import textwrap
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from regress.core.errors import counted, escaped, listed
-from regress.result import Result
+from regress.reports.outputs import FitSummaries
+from regress.reports.summary import Findings, Summary
 from regress.statistics import Value
-from regress.statistics.fits import GroupFit
-from regress.statistics.linear_fit import LinearFit, names_of
-from regress.statistics.rounding import enough_digits
-from regress.writer.lines import variations
-from regress.writer.objects import statistics_shown
+from regress.statistics.anova import Variation
 from regress.writer.style import Style
+from regress.writer.tables import WIDTH, right_aligned, room_beside, table
 
-_WIDTH = 80
-_MARGIN = 20
-_TITLES = {"rss": "residual squares", "aic": "AIC", "bic": "BIC"}
+_MARGIN = 20  # for the titles of the statistics
+_SMALLEST_P = 1e-300
 
 
-def summary(result: Result, group: GroupFit) -> str:
-    model, fit = result.model, group.fit
-    title = f"Fit of {model.response.name}"
-    if model.keys:
-        title += " where " + " and ".join(
-            f"{model.schema.name(column)} = {text}" for column, text in zip(model.keys, group.key)
-        )
-    if model.weights:
-        title += f", weighted by {model.weights.name}"
-    if model.sigma:
-        title += f", with error bars {model.sigma.name}"
-    rows = counted(group.n, "row") + (f" used, {group.dropped} left out" if group.dropped else "")
-    lines = textwrap.wrap(escaped(f"{title}: {rows}{'' if fit else ', which do not determine it'}"), _WIDTH)
-    if fit:
-        lines += ["", *_terms(result, fit), ""]
-        for name, text in [*_statistics(result, fit), *_facts(result, fit)]:
+def summaries_text(summaries: FitSummaries, digits: int | None) -> Iterator[str]:
+    gap = ""
+    for block in summaries.blocks:
+        for summary in block:
+            yield gap + summary_text(summary, digits)
+            gap = "\n"
+
+
+def summary_text(summary: Summary, digits: int | None) -> str:
+    lines = textwrap.wrap(escaped(_title(summary)), WIDTH)
+    if findings := summary.findings:
+        lines += ["", *_estimates(findings, digits), ""]
+        for title, text in [*_statistics(findings, digits), *_facts(findings)]:
+            first, rest = f"{escaped(title):{_MARGIN - 1}} ", " " * _MARGIN
             lines += textwrap.wrap(
-                escaped(text),
-                _WIDTH,
-                initial_indent=f"{escaped(name):{_MARGIN - 1}} ",
-                subsequent_indent=" " * _MARGIN,
-                break_long_words=False,
+                escaped(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False
             )
-        lines += ["", *_anova(result, group)] if result.options.anova else []
-    return "\n".join(line.rstrip() for line in lines) + "\n"
+        if findings.anova:
+            lines += ["", *_anova(findings.anova, digits)]
+    return "".join(line.rstrip() + "\n" for line in lines)
 
 
-def _terms(result: Result, fit: LinearFit) -> list[str]:
-    digits, level = result.options.digits, result.options.confidence
-    estimates, precise = fit.estimates(level), Style(digits=digits or enough_digits(fit, 6))
-    percent = Style().in_full(100 * level.numerator, level.denominator)
-    for shown in [digits] if digits else (6, 4, 3):  # fewer, if that keeps it within the width
-        usual, brief = Style(digits=shown), Style(digits=digits or min(shown, 4))
-        lows, highs = zip(*((usual.number(each.ci_low), usual.number(each.ci_high)) for each in estimates))
-        columns = [
-            ["estimate", *(precise.number(each.estimate) for each in estimates)],
-            ["std. error", *(usual.number(each.std_error) for each in estimates)],
-            ["z" if fit.has_known_errors else "t", *(brief.number(each.t) for each in estimates)],
-            ["p", *(_p(each.p, digits) for each in estimates)],
-            [f"{percent}% interval", *map(" to ".join, zip(_aligned(lows), _aligned(highs)))],
-        ]
-        if "vif" in result.options.stats:
-            columns.append(["VIF", *map(brief.number, fit.vif), *[""] * result.design.has_intercept])
-        if _room(columns) >= len("intercept"):
+def _title(summary: Summary) -> str:
+    title = f"Fit of {summary.response}"
+    if summary.group:
+        title += " where " + " and ".join(f"{name} = {text}" for name, text in summary.group.items())
+    if summary.weights:
+        title += f", weighted by {summary.weights}"
+    if summary.error_bars:
+        title += f", with error bars {summary.error_bars}"
+    title += f": {counted(summary.n, 'row')}"
+    if summary.dropped:
+        title += f" used, {summary.dropped} left out"
+    return title if summary.findings else f"{title}, which do not determine it"
+
+
+def _estimates(findings: Findings, digits: int | None) -> list[str]:
+    """With fewer digits than usual, if that keeps the table within the width."""
+    for shown in [digits] if digits else (6, 4, 3):
+        columns = _estimate_columns(findings, shown, digits)
+        if room_beside(columns) >= len("intercept"):
             break
-    return _table(["term", *result.design.names], columns)
+    return table(["term", *(each.name for each in findings.estimates)], columns)
 
 
-def _anova(result: Result, group: GroupFit) -> list[str]:
-    digits, (names, lines) = result.options.digits, zip(*variations(result, group))
-    show = Style(digits=digits or 6).number
-    rows = [
-        [*map(show, each[:3]), *([show(each.f), _p(each.p, digits)] if each.f is not None else ["", ""])]
-        for each in lines
+def _estimate_columns(findings: Findings, shown: int, digits: int | None) -> list[list[str]]:
+    """Errors and bounds have `shown` digits. `digits` is what the user chose, if anything."""
+    estimates = findings.estimates
+    precise = Style(digits=findings.estimate_digits).number
+    usual = Style(digits=shown).number
+    brief = Style(digits=digits or min(shown, 4)).number
+    lows = right_aligned([usual(each.ci_low) for each in estimates])
+    highs = right_aligned([usual(each.ci_high) for each in estimates])
+    percent = Style().in_full(100 * findings.level.numerator, findings.level.denominator)
+    columns = [
+        ["estimate", *(precise(each.estimate) for each in estimates)],
+        ["std. error", *(usual(each.std_error) for each in estimates)],
+        ["z" if findings.has_known_errors else "t", *(brief(each.t) for each in estimates)],
+        ["p", *(_p(each.p, digits) for each in estimates)],
+        [f"{percent}% interval", *map(" to ".join, zip(lows, highs))],
     ]
-    return _table(["added in turn", *names], [*zip(["d.f.", "sum of sq.", "mean sq.", "F", "p"], *rows)])
+    if findings.vif is not None:
+        for_intercept = [""] * (len(estimates) - len(findings.vif))
+        columns.append(["VIF", *map(brief, findings.vif), *for_intercept])
+    return columns
 
 
-def _room(columns: Sequence[Sequence[str]]) -> int:
-    return _WIDTH - sum(max(map(len, column)) + 2 for column in columns)
+def _statistics(findings: Findings, digits: int | None) -> Iterator[tuple[str, str]]:
+    """Each line's title and text."""
+    show, values = Style(digits=digits or 6).number, findings.statistics
+    freedom = f"{counted(findings.df, 'degree')} of freedom"
+    if "chi2" in values:
+        yield "chi-squared", f"{show(values['chi2'])} on {freedom}, p {_p(values['chi2_p'], digits, '= ')}"
+        yield "chi-squared / d.f.", show(values["reduced_chi2"])
+    if "sigma" in values:
+        yield "residual std. dev.", f"{show(values['sigma'])} on {freedom}"
+    about = "" if findings.has_intercept else " about zero"
+    within = f", within {show(values['within_r2'])}" if "within_r2" in values else ""
+    yield "R-squared", f"{show(values['r2'])}{about}, adjusted {show(values['adj_r2'])}{within}"
+    if "r" in values:
+        yield "r", show(values["r"])
+    if test := findings.f_test:
+        freedom = f"{test.slopes} and {test.df or 'infinite'} d.f."
+        yield "Wald F" if test.is_wald else "F", f"{show(test.f)} on {freedom}, p {_p(test.p, digits, '= ')}"
+    for title, value in findings.further:
+        yield title, show(value)
 
 
-def _table(names: list[str], columns: Sequence[Sequence[str]]) -> list[str]:
-    """A name too long for the room that the numbers leave has lines of its own."""
-    names, room = [*map(escaped, names)], _room(columns)
-    margin = max(length for length in (4, *map(_length, names)) if length <= max(4, room if room >= 0 else _MARGIN))
-    lines = []
-    for name, *texts in zip(names, *map(_aligned, columns)):
-        if _length(name) > margin:
-            lines += textwrap.wrap(name, _WIDTH * len(name) // _length(name))
-            name = ""
-        lines.append("  ".join([name + " " * (margin - _length(name)), *texts]))
-    return lines
+def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
+    if findings.errors:
+        yield "standard errors", findings.errors
+    if findings.baselines:
+        yield "baselines", ", ".join(findings.baselines)
+    if findings.absorbed:
+        yield "absorbed", listed([f"{name} ({counted(count, 'level')})" for name, count in findings.absorbed.items()])
 
 
-def _statistics(result: Result, fit: LinearFit) -> list[tuple[str, str]]:
-    options, model = result.options, result.model
-    show, freedom = Style(digits=options.digits or 6).number, f"{counted(fit.df, 'degree')} of freedom"
-    lines = []
-    if fit.has_known_errors:
-        lines.append(("chi-squared", f"{show(fit.rss)} on {freedom}, p {_p(fit.chi2_p, options.digits, '= ')}"))
-        lines.append(("chi-squared / d.f.", show(fit.rss / fit.df if fit.df else None)))
-    if not fit.has_known_errors or "sigma" in options.stats:
-        lines.append(("residual std. dev.", f"{show(fit.sigma)} on {freedom}"))
-    within = f", within {show(fit.within_r2)}" if model.absorbed else ""
-    lines.append(
-        ("R-squared", f"{show(fit.r2)}{'' if model.intercept else ' about zero'}, adjusted {show(fit.adj_r2)}{within}")
-    )
-    if (len(result.design.slopes) == 1 and not model.absorbed) or "r" in options.stats:
-        lines.append(("r", show(fit.r)))
-    if fit.f is not None and fit.covariance:
-        freedom = f"{len(fit.slopes)} and {fit.covariance.df or 'infinite'} d.f."
-        lines.append(
-            (
-                "F" if fit.covariance.is_exact else "Wald F",
-                f"{show(fit.f)} on {freedom}, p {_p(fit.f_p, options.digits, '= ')}",
-            )
-        )
-    lines += [(_TITLES[name], show(fit.statistic(name)[0])) for name in statistics_shown(result) if name in _TITLES]
-    lines += zip(names_of("cov", result.design), map(show, fit.cov)) if "cov" in options.stats else ()
-    return lines
-
-
-def _facts(result: Result, fit: LinearFit) -> list[tuple[str, str]]:
-    design, lines = result.design, [("standard errors", fit.covariance.kind)] if fit.covariance else []
-    if fit.baselines:
-        lines.append(
-            (
-                "baselines",
-                ", ".join(dict.fromkeys(f"{factor.name}={level}" for factor, level in fit.baselines.items())),
-            )
-        )
-    if fit.effects:
-        counts = {
-            column: len(design.levels[column]) if column != design.largest else fit.effects.count
-            for column in design.model.absorbed
-        }
-        lines.append(
-            (
-                "absorbed",
-                listed([f"{design.model.schema.name(i)} ({counted(count, 'level')})" for i, count in counts.items()]),
-            )
-        )
-    return lines
+def _anova(lines: Sequence[Variation], digits: int | None) -> list[str]:
+    show = Style(digits=digits or 6).number
+    rows = [["d.f.", "sum of sq.", "mean sq.", "F", "p"]]
+    for line in lines:
+        test = ["", ""] if line.f is None else [show(line.f), _p(line.p, digits)]
+        rows.append([show(line.df), show(line.sum_sq), show(line.mean_sq), *test])
+    return table(["added in turn", *(line.name for line in lines)], [*zip(*rows)])
 
 
 def _p(value: Value, digits: int | None, equals: str = "") -> str:
-    if value is not None and value < 1e-300:
-        return "< 1e-300"
+    if value is not None and value < _SMALLEST_P:
+        return f"< {_SMALLEST_P}"
     return equals + Style(digits=digits or 3).number(value)
-
-
-def _aligned(texts: Sequence[str]) -> list[str]:
-    width = max(map(len, texts))
-    return [text.rjust(width) for text in texts]
-
-
-def _length(text: str) -> int:
-    """In a terminal's columns."""
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -6,15 +6,19 @@ import numpy as np
 
 from regress.core.audit import Key
 from regress.core.errors import escaped
-from regress.result import Result
+from regress.reports.outputs import AddedColumns
+from regress.reports.plot import Picture
+from regress.terms.choose import choose
+from regress.terms.design import Design
 from regress.writer.sample import along
 from regress.writer.series import COLOURS, MOST_CURVES, legend
 
 
-def draw_trend(result: Result, figure: Any) -> None:
-    assert result.rows
-    names, series = result.design.names[:8], dict[Key, list[list[Any]]]()
-    for number, key, values in along(result.rows):
+def draw_trend(result: Picture, figure: Any) -> None:
+    assert isinstance(result.output, AddedColumns)
+    model, _ = choose(result.options.request(), result.data.schema)
+    names, series = Design(model, {}).names[:8], dict[Key, list[list[Any]]]()
+    for number, key, values in along(result.output):
         series.setdefault(key, []).append([number, *values[: len(names)]])
     figure.set_figheight(max(5.6, 1.3 * len(names)))
     panels, entries = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0], []
@@ -27,8 +31,6 @@ def draw_trend(result: Result, figure: Any) -> None:
     for panel, name in zip(panels, names):
         panel.set_ylabel(escaped(name))
     span = "all the rows so far" if result.options.window == "all" else f"the last {result.options.window:,} rows"
-    panels[0].set_title(
-        f"Coefficients of {escaped(result.model.response.name)}, fitted to {span}", loc="left", fontsize=10.5
-    )
+    panels[0].set_title(f"Coefficients of {escaped(model.response.name)}, fitted to {span}", loc="left", fontsize=10.5)
     panels[-1].set_xlabel("row")
     legend(figure, entries, 4)

@@ -1,0 +1,119 @@
+"""Every option, once: the command makes its flags and help from these, and the library its keywords."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from regress.core import limits
+from regress.options import converters
+from regress.options.clashes import FORMULA, SANDWICH, refuse_clashes
+from regress.options.converters import one_of, up_to
+from regress.options.option import Option, flag, repeated, single
+from regress.reader.layout import Hints
+from regress.statistics import Interval
+from regress.terms.choose import Request
+
+SECTIONS = {"delimiter": "Input", "y": "Model", "names": "Output"}  # each starts at that option
+
+
+class Options:
+    """Of one run. A flag that is not given is False, an option that repeats is (), and any other is None."""
+
+    delimiter = single("-d, --delimiter CHAR", "the separator: a character, tab or space", converters.separator)
+    header = flag("-H, --header")
+    no_header = flag("--no-header", "the first row is names, or is data")
+    decimal = single("--decimal .|,", "the decimal mark", one_of(".", ","))
+    na = repeated("--na TEXT", "", str)
+    not_na = repeated("--not-na TEXT", "this is a missing value, or is none", str)
+    lines = single("--lines FIRST:LAST", "read only these lines of each file", converters.line_range)
+    where = repeated("--where TEST", "use the rows that pass: \"x > 0 and k == 'a'\"", str)
+    strict = flag("--strict", "refuse to leave out any row, column or group")
+    jobs = single("-j, --jobs N", "use at most N cores", up_to(10**6), last_counts=True)
+
+    y = single("-y TERM", "the response [the last column]", str)
+    x = repeated("-x TERMS", "the predictors [the other numeric columns]", str)
+    poly = single("-p, --poly N", "each predictor's powers, N down to 1", up_to(limits.DEGREE))
+    no_intercept = flag("--no-intercept", "fit through the origin")
+    weights = single("-w, --weights TERM", "relative weights, as 1/variance", str)
+    sigma = single("--sigma TERM", "error bars: known standard deviations", str)
+    group_by = repeated("-g, --group-by COLUMNS", "a fit for each group", str)
+    absorb = repeated("--absorb COLUMNS", "fixed effects", str)
+    robust = flag("--robust")
+    cluster = single("--cluster COLUMN", "robust errors, or clustered ones", str)
+
+    names = flag("--names", "a line of names above the numbers")
+    stats = repeated("--stats LIST", "add any of n,r2,sigma,aic,se,p,vif,cov ...", converters.statistics)
+    summary = flag("-s, --summary")
+    json = flag("--json", "a report for people, or for programs")
+    anova = flag("--anova", "the analysis of variance")
+    at = repeated("--at POINT", "the fit at 1,2 or a=1,b=2 or FIRST:LAST:STEP", str)
+    solve = repeated("--solve Y", "the x at which the fit is Y", str)
+    predict: Option[object] = single("--predict FILE", "another table's rows, with fitted values", converters.file)
+    residuals = flag("--residuals")
+    influence = flag("--influence", "the rows, with residuals or leverage too")
+    window = single("--window N|all", "each row, with the fit to the last N", converters.window)
+    interval = single("--interval KIND", "", one_of("confidence", "prediction"))
+    level = single("--level P", "add confidence or prediction bounds [0.95]", converters.level, last_counts=True)
+    plot = single("--plot FILE", "", converters.picture)
+    title = single("--title TEXT", "also draw the fit, as .png, .svg or .pdf", str, last_counts=True)
+    sums = flag("--sums")
+    merge = flag("--merge", "print exact sums, or read them for a table")
+    columns = flag("--columns", "how the table was read, in place of a fit")
+    digits = single("--digits N", "significant digits [the nearest double]", up_to(100), last_counts=True)
+    output_delimiter = single(
+        "-D, --output-delimiter CHAR",
+        "the separator to print, with decimal points",
+        converters.separator,
+        last_counts=True,
+    )
+    quiet = flag("-q, --quiet")
+
+    def __init__(self, formula: str | None, typed: Mapping[str, Sequence[object]], cores: int = 1) -> None:
+        """`typed` has, by an option's name, its text each time that it was given, or True. `cores` may be used."""
+        self.formula = formula
+        for name, option in OPTIONS.items():
+            setattr(self, name, option.value(typed.get(name, ())))
+        given = {OPTIONS[name].flags[-1] for name, values in typed.items() if values}
+        self.given = frozenset(given | {FORMULA} if formula else given)
+        refuse_clashes(self.given)
+        self.cores = min(cores, self.jobs or cores)
+
+    @property
+    def statistics(self) -> list[str]:
+        """Those of every --stats, in order."""
+        return [name for names in self.stats for name in names]
+
+    @property
+    def confidence(self) -> Fraction:
+        return self.level or Fraction(95, 100)
+
+    @property
+    def has_sandwich(self) -> bool:
+        return bool(self.given & SANDWICH)
+
+    def wanted_interval(self) -> Interval | None:
+        return Interval(self.interval == "prediction", self.confidence) if self.interval else None
+
+    def request(self) -> Request:
+        """What they say of the model."""
+        return Request(
+            response=self.y,
+            predictors=self.x,
+            poly=self.poly or 1,
+            intercept=not self.no_intercept,
+            weights=self.weights,
+            sigma=self.sigma,
+            keys=self.group_by,
+            absorbed=self.absorb,
+            cluster=self.cluster,
+            where=self.where,
+            formula=self.formula,
+            strict=self.strict,
+        )
+
+    def hints(self) -> Hints:
+        """What they say of the input."""
+        has_header = self.header if self.header or self.no_header else None
+        return Hints(self.delimiter, has_header, self.decimal, self.na, self.not_na, self.lines or (1, None))
+
+
+OPTIONS: dict[str, Option[object]] = {name: each for name, each in vars(Options).items() if isinstance(each, Option)}

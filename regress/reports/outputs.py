@@ -1,0 +1,91 @@
+"""The shapes of a report's values. The command's writers format them, and the library returns them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
+
+from regress.core.audit import Audit
+from regress.core.batch import Data, Dialect, Pass, Rows, Selection, T, Task
+from regress.core.column import Column
+from regress.statistics import Annotations, Value, ValueColumn
+from regress.statistics.fits import Fits
+
+if TYPE_CHECKING:
+    from regress.reports.summary import Summary
+
+Times = list[str | None]  # in ISO 8601
+Json: TypeAlias = "Value | str | list[Json] | dict[str, Json]"
+
+
+class Block(NamedTuple):
+    """Some lines, by column."""
+
+    labels: Sequence[Sequence[str] | Column]  # what each line is about: texts, or numbers that are never rounded
+    values: Sequence["ValueColumn | Times"]
+
+
+class Lines(NamedTuple):
+    """A table of results."""
+
+    names: list[str]
+    blocks: Iterable[Block]
+    dialect: Dialect
+    terminal_notes: Sequence[str] = ()  # for a person who is looking at bare numbers
+
+
+class Annotator(Protocol):
+    """Gives the values for a block of rows. It adds those that get none to the audit's `left_out`."""
+
+    def annotate(self, rows: Rows) -> Iterator[Annotations]: ...
+
+
+class AddedColumns(NamedTuple):
+    """More columns for a table's rows. There may be no end to those, so each block is annotated as it is read."""
+
+    data: Data
+    selection: Selection
+    names: list[str]
+    new_annotator: Callable[[], Annotator]  # each process makes its own
+    dialect: Dialect
+    is_checked: bool  # whether its rows have been read once without fault, and what was left out has been noted
+
+    def scan(self, new_task: Callable[[], Task[T]]) -> Pass[T]:
+        """A pass whose audits keep the rows that get no values, as each of those is to be shown too."""
+        return self.data.scan(self.selection._replace(every_row=True), new_task)
+
+    def notes(self, audit: Audit) -> list[str]:
+        """On a pass that has ended."""
+        return [] if self.is_checked else audit.notes("gave NA for")
+
+
+class Objects(NamedTuple):
+    """One for each fit, in blocks."""
+
+    blocks: Iterable[list[dict[str, Json]]]
+
+
+class FitSummaries(NamedTuple):
+    """Likewise."""
+
+    blocks: Iterable[list["Summary"]]
+
+
+class SumsLines(NamedTuple):
+    lines: Iterable[str]
+
+
+class ColumnFacts(NamedTuple):
+    name: str
+    kind: str
+    first_value: str
+
+
+class LayoutFacts(NamedTuple):
+    """How a table was read."""
+
+    separator: str
+    decimal_mark: str
+    header: str  # where it is
+    columns: list[ColumnFacts]
+
+
+Output = Lines | AddedColumns | Objects | FitSummaries | SumsLines | LayoutFacts | Fits

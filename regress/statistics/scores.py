@@ -1,0 +1,142 @@
+"""The second pass for robust and clustered errors: each row's score, through the same accumulators as the first.
+
+A row's score is its weight times its residual times its terms. Each weighted residual is rounded to a double, and the
+rest is summed exactly, so the result does not depend on how the rows are split. With absorbed effects the terms are
+first taken from their means and made orthogonal, and those are rounded too: being orthogonal, they lose nothing by it.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from regress.core.audit import Key
+from regress.core.batch import AnyVector, Batch, Data
+from regress.core.column import Column
+from regress.core.errors import RegressError
+from regress.core.limbs import Limbs
+from regress.core.ndarrays import Floats
+from regress.core.vector import Vector
+from regress.statistics import power_of_two
+from regress.statistics.forms import DesignRows, Form, Forms, residual_form, residual_size
+from regress.statistics.linear_fit import LinearFit
+from regress.statistics.matrices import Matrices, Matrix
+from regress.sums.absorb import LevelVectors
+from regress.sums.add_up import sum_again
+from regress.sums.expand import expanded
+from regress.sums.plan import Plan, TablePlans
+from regress.sums.triangle import CONSTANT, Sums
+from regress.terms.design import Design, Span
+from regress.terms.expression import ONE, Evaluator
+
+
+class Scorer:
+    """The scores of one fit. They are divided by `unit`, which keeps them within the range of doubles."""
+
+    def __init__(self, fit: LinearFit) -> None:
+        self.fit = fit
+        slopes = set(fit.slopes)
+        self.order = fit.slopes + [place for place in fit.solution.places if place not in slopes]
+        self._usual_weight = power_of_two(fit.total_weight / fit.n) ** 2
+        usual_residual = residual_size(fit) or Fraction(1)
+        self.unit = usual_residual * self._usual_weight
+        forms = [Form.centred({place: each / usual_residual for place, each in residual_form(fit).of_row.items()})]
+
+        self._term_size = power_of_two(fit.total_weight)  # an orthogonal term is multiplied by this, to bring it near 1
+        self._orthogonalising: Matrix = np.zeros((0, 0))
+        if fit.effects and fit.slopes:
+            with Matrices(fit.solution, self.order) as matrices:
+                self._orthogonalising = matrices.cholesky(matrices.inverse(), len(fit.slopes))
+                forms += map(Form.centred, matrices.combinations(self._orthogonalising, self._term_size**2))
+        self._forms = Forms(fit, forms, Fraction(1))
+
+    def values(self, batch: Batch[AnyVector]) -> Floats:
+        """A row of weighted residuals, and with effects a row for each orthogonal term."""
+        values = np.array(self._forms.values(DesignRows.of(self.fit, batch, with_response=True)), float)
+        if weights := self.fit.design.model.weigh(Evaluator(batch)):
+            values[0] *= np.divide(weights.floats(), float(self._usual_weight))
+        return values
+
+    def sandwich(self, meat: Sums) -> Matrix:
+        """bread · meat · bread, where the meat is the sums of products of the scores and the bread is (XᵀWX)⁻¹."""
+        with Matrices(self.fit.solution, self.order) as matrices:
+            if self.fit.effects:
+                count = len(self.fit.slopes)
+                bread = self._orthogonalising[:count]
+                filling = matrices.of(meat, range(1, count + 1), [self._term_size] * count)
+            else:
+                bread, filling = matrices.inverse(), matrices.of(meat, self.order, matrices.sizes)
+            sandwich: Matrix = bread @ filling @ bread.T
+            return sandwich
+
+
+def robust_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[tuple[Key, Sums]]:
+    """For each group, the sums of products of its rows' scores."""
+    model = design.model
+    for key, (sums, tables) in sum_again(data, model, _plan(design), partial(_terms, design, scorers, 2)).items():
+        if key in scorers:
+            yield key, expanded(design, sums, tables) if design.levels and not model.absorbed else sums
+
+
+def clustered_meats(data: Data, design: Design, scorers: dict[Key, Scorer], cluster: int) -> Iterator[tuple[Key, Sums]]:
+    """For each group, the sums of products of its clusters' total scores."""
+    spans = _spans(design)
+    wanted: TablePlans = {}
+    for span in spans:
+        columns = tuple(sorted({cluster, *(column for column, _ in span.codings)}))
+        wanted.setdefault(columns, set()).add((span.base, CONSTANT))
+    plan = _plan(design)._replace(tables=wanted, is_dense=False)
+    for key, (_, tables) in sum_again(data, design.model, plan, partial(_terms, design, scorers, 1)).items():
+        if key in scorers and (cluster,) in tables:
+            totals = LevelVectors(cluster, spans, tables)
+            yield key, totals.triangle(totals.outer(), 0)
+
+
+def _spans(design: Design) -> Sequence[Span]:
+    """Those of the terms that are summed: with effects, the constant and the scores of the orthogonal terms."""
+    if not design.model.absorbed:
+        return design.spans[:-1]
+    return [Span("", place, range(place, place + 1)) for place in range(1 + len(design.slopes))]
+
+
+def _plan(design: Design) -> Plan:
+    model = design.model
+    return Plan(len(_spans(design)), model.keys, {}) if model.absorbed else Plan.of(model)
+
+
+def _terms(
+    design: Design, scorers: dict[Key, Scorer], power: int, batch: Batch[AnyVector]
+) -> tuple[list[Vector], Vector | None]:
+    """What the accumulator is to sum, and the weights to sum it with.
+
+    Without effects those are the model's own terms, and the weighted residuals: squared for products of two terms, and
+    as they are for a cluster's totals. With effects the terms are the scores themselves.
+    """
+    exactly = Limbs.of_floats if batch.in_numpy else Column.of_floats
+    try:
+        with np.errstate(all="ignore"):
+            residuals, *orthogonal_terms = _values(design, scorers, batch)
+            if design.model.absorbed:
+                return [Evaluator(batch).value(ONE), *(exactly(term * residuals) for term in orthogonal_terms)], None
+            weights = exactly(residuals**power)
+    except (OverflowError, ValueError):  # an infinity or a NaN has no exact value
+        raise RegressError("a residual is too large for robust errors") from None
+    return design.model.evaluate(batch)[0], weights
+
+
+def _values(design: Design, scorers: dict[Key, Scorer], batch: Batch[AnyVector]) -> Floats:
+    """The values of each row's own scorer, and zeros for a row that has none."""
+    model = design.model
+    values = np.zeros((1 + len(design.slopes) if model.absorbed else 1, len(batch.lines)))
+    weights = model.weigh(Evaluator(batch)) if model.absorbed else None
+    if weights and not np.all(weights.signs()):  # a row of weight 0 may be in a level that the fit does not have
+        counted = np.flatnonzero(weights.signs())
+        if len(counted):
+            values[:, counted] = _values(design, scorers, batch.take(counted))
+        return values
+    for key, rows, part in batch.by_group(model.keys):
+        if key in scorers:
+            scored = scorers[key].values(part)
+            values[: len(scored), rows] = scored
+    return values
