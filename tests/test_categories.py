@@ -157,7 +157,7 @@ def test_effects_with_weights_that_have_no_short_common_denominator(regress, mon
     report = ["-w", "1/price", "--digits", 30, "--stats", "se"]
     both = regress(FIRMS, "sales ~ ads + firm", *report).out.split(",")
     assert regress(FIRMS, "sales ~ ads | firm + region", *report).out == f"{both[0]},{both[13]}\n"
-    assert regress(FIRMS, "sales ~ ads + year | firm + year", *report).out.split(",")[1::2] == ["NA", "NA"]
+    assert regress(FIRMS, "sales ~ ads + year | firm + year", *report).out.strip().split(",")[1::2] == ["NA", "NA"]
 
 
 def test_intervals_under_effects_as_r_has_them(regress):

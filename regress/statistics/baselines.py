@@ -1,7 +1,7 @@
 """Which level of each category the coefficients of its other levels are really measured from."""
 
 from regress.statistics.linear_fit import LinearFit
-from regress.terms.design import Span
+from regress.terms.design import Design, Span
 from regress.terms.model import Factor
 
 
@@ -17,10 +17,14 @@ def baselines_of(fit: LinearFit) -> dict[Factor, str]:
         for factor, has_contrast in zip(term.factors, contrasts):
             if has_contrast:
                 verdicts.setdefault(factor, []).append(not is_entangled)
-            elif is_entangled and dropped == {i for i in span.places if design.named_baselines.get(i) == factor}:
+            elif is_entangled and dropped and dropped == _named_places(design, span, factor):
                 verdicts.setdefault(factor, []).append(True)  # every level had a column, and the named one lost it
     holding = (factor for factor, holds in verdicts.items() if all(holds))
     return {factor: factor.baseline or design.baselines[factor] for factor in holding}
+
+
+def _named_places(design: Design, span: Span, factor: Factor) -> set[int]:
+    return {place for place in span.places if design.named_baselines.get(place) == factor}
 
 
 def _is_entangled(fit: LinearFit, span: Span) -> bool:
