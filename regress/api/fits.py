@@ -66,6 +66,7 @@ class Fit:
     within_r2: Number
     sigma: Number
     rss: Number
+    rmse: Number
     aic: Number
     bic: Number
     f: Number

@@ -43,6 +43,7 @@ STATISTICS = {
     "within_r2": Statistic("within R-squared", "The share that the terms explain, of what the absorbed effects leave."),
     "sigma": Statistic("residual std. dev.", "The residual standard deviation."),
     "rss": Statistic("residual squares", "The residual sum of squares."),
+    "rmse": Statistic("root mean square", "The root of rss/n."),
     "aic": Statistic("AIC", "Akaike's information criterion, as R has it.", is_exact=False),
     "bic": Statistic("BIC", "The Bayesian information criterion, as R has it.", is_exact=False),
     "f": Statistic("F", "F, for all the terms but the intercept."),

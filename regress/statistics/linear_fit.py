@@ -147,6 +147,10 @@ class LinearFit:
         return root(self.rss / self.df) if self.df else None
 
     @property
+    def rmse(self) -> Fraction:
+        return root(self.rss / self.n)
+
+    @property
     def chi2(self) -> Fraction | None:
         return self.rss if self.has_known_errors else None
 
