@@ -34,7 +34,7 @@ def chosen(options: Options, default: type[Report] = Coefficients) -> Report:
     report = _class_of(flag)(options) if flag else default(options)
     refuse_pairs(report.flag, report.excludes, options.given)
     for option in sorted(options.given & OUTPUT_OPTIONS - {report.flag} - _taken(report)):
-        if option in ("--level", "--title") or not flag:
+        if option in ("--level", "--title", "--xlabel", "--ylabel") or not flag:
             raise UsageError(f"{option} needs {_one_of(_takers(option))}")
         refuse_pairs(flag, [option], options.given)
     return report
