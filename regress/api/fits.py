@@ -28,7 +28,7 @@ Number = float | None  # None where it is undefined
 class KeptFits(FitReport):
     """The library's default report: the fits themselves, of which anything may be asked afterwards."""
 
-    takes = DELIMITED | {"--summary", "--json", "--anova", "--stats", "--level"}
+    takes = DELIMITED | {"--summary", "--json", "--anova", "--test", "--stats", "--level"}
     accuracy = Accuracy.COMBINATIONS
     needs_all_fits = True
 

@@ -74,9 +74,16 @@ def _each_time(name: str, value: object) -> list[object]:
         return [True] if value else []
     if name in ("predict", "plot"):  # a path, or a table
         return [value]
+    if name == "solve" and _is_table(value):
+        return [value]
     if OPTIONS[name].repeats and isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         return [_typed(name, each) for each in value]
     return [_typed(name, value)]
+
+
+def _is_table(value: object) -> bool:
+    """Rather than a value, or a sequence of values."""
+    return isinstance(value, os.PathLike | Mapping) or hasattr(value, "read") or len(getattr(value, "shape", ())) == 2
 
 
 def _typed(name: str, value: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 from regress.core import limits
 from regress.options import converters
@@ -38,7 +39,8 @@ class Options:
     group_by = repeated("-g, --group-by COLUMNS", "a fit for each group", str)
     absorb = repeated("--absorb COLUMNS", "fixed effects", str)
     robust = flag("--robust")
-    cluster = single("--cluster COLUMN", "robust errors, or clustered ones", str)
+    cluster = repeated("--cluster COLUMNS", "robust errors, or clustered one way or two", str)
+    hac = single("--hac LAGS", "Newey and West's errors, for rows in time order", converters.lags)
 
     names = flag("--names", "a line of names above the numbers")
     stats = repeated("--stats LIST", "add any of n,r2,sigma,aic,se,p,vif,cov ...", converters.statistics)
@@ -47,7 +49,7 @@ class Options:
     anova = flag("--anova", "the analysis of variance")
     test = repeated("--test HYPOTHESIS", "test a term, or 'a = 2*b', or . for each term", str)
     at = repeated("--at POINT", "the fit at 1,2 or a=1,b=2 or FIRST:LAST:STEP", str)
-    solve = repeated("--solve Y|FILE", "the x at which the fit is Y, or each row's", str)
+    solve: Option[tuple[Any, ...]] = repeated("--solve Y|FILE", "the x at which the fit is Y, or each row's", str)
     predict: Option[object] = single("--predict FILE", "another table's rows, with fitted values", converters.file)
     residuals = flag("--residuals")
     influence = flag("--influence", "the rows, with residuals or leverage too")
@@ -108,7 +110,7 @@ class Options:
             sigma=self.sigma,
             keys=self.group_by,
             absorbed=self.absorb,
-            cluster=self.cluster,
+            cluster=",".join(self.cluster) or None,
             where=self.where,
             formula=self.formula,
             strict=self.strict,

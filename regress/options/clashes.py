@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from regress.core.errors import UsageError
 
 FORMULA = "a formula"
-SANDWICH = frozenset({"--robust", "--cluster"})  # the errors that need each row's residual
+SANDWICH = frozenset({"--robust", "--cluster", "--hac"})  # the errors that need each row's residual
 
 _READING = {"--delimiter", "--header", "--no-header", "--decimal", "--na", "--not-na"}
 _MODEL = {FORMULA, "-y", "-x", "--poly", "--no-intercept", "--weights", "--sigma", "--group-by", "--absorb", "--where"}
@@ -17,6 +17,7 @@ _EXCLUDES = {
     "--absorb": {"--no-intercept"},
     "--robust": _CLASSICAL,
     "--cluster": {*_CLASSICAL, "--robust"},
+    "--hac": {*_CLASSICAL, "--robust", "--cluster"},
     "--merge": {*_MODEL, "--lines", "--plot"},
 }
 

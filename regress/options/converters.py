@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
+from regress.core import limits
 from regress.core.errors import quoted
 from regress.statistics.catalogue import STATISTICS
 
@@ -67,3 +68,10 @@ def file(text: str) -> str:
 
 def window(text: str) -> int | str:
     return text if text == "all" else up_to(10**12)(text)
+
+
+def lags(text: str) -> int:
+    """With none, Newey and West's errors are the robust ones."""
+    if not (re.fullmatch("[0-9]{1,18}", text) and int(text) <= limits.LAGS):
+        raise ValueError(f"is not a whole number from 0 to {limits.LAGS:,}")
+    return int(text)

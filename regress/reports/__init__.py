@@ -25,6 +25,7 @@ _REPORTS = {
     "--json": "objects.Json",
     "--summary": "summary.Summaries",
     "--anova": "anova.Anova",
+    "--test": "test.Test",
 }
 
 

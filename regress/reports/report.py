@@ -49,13 +49,18 @@ class Report(ABC):  # noqa: B024 - each kind has its own abstract `values`
         """Whether the table is read more than once."""
         options = self.options
         needs_logs = bool(options.weights or options.sigma) and catalogue.needs_log_weights(self.statistics)
-        return self.reads_rows_again or needs_logs or options.has_sandwich or bool(options.plot)
+        needs_residuals = options.has_sandwich or "dw" in options.statistics
+        return self.reads_rows_again or needs_logs or needs_residuals or bool(options.plot)
 
     def check(self, model: Model, dialect: Dialect) -> None:
         """Refuse the mistakes in the options that only the model shows, before the work of reading."""
         options = self.options
         kinds = {kind for kind, columns in ((EFFECTS, model.absorbed), (CATEGORIES, model.categories)) if columns}
         refuse_pairs(self.flag, self.excludes, kinds)
+        if options.hac is not None:
+            refuse_pairs("--hac", [EFFECTS], kinds)
+        if "dw" in options.statistics:
+            refuse_pairs("dw, which reads the rows again,", ["--merge", "--window"], options.given)
         catalogue.refuse_meaningless(options.statistics, model)
         is_weighted = bool(model.weights or model.sigma)
         if is_weighted and catalogue.needs_log_weights(options.statistics) and (options.merge or self.is_live):
@@ -109,6 +114,8 @@ class FitReport(Report):
             sandwich=options.has_sandwich,
             log_weights=bool(model.weights or model.sigma) and catalogue.needs_log_weights(self.statistics),
             all_at_once=self.needs_all_fits or bool(options.plot),
+            lags=options.hac,
+            durbin_watson="dw" in options.statistics,
         )
 
     @abstractmethod

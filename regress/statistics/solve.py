@@ -22,6 +22,8 @@ class Needs(NamedTuple):
     sandwich: bool = False  # robust or clustered errors
     log_weights: bool = False
     all_at_once: bool = False  # every group's fit in memory
+    lags: int | None = None  # if the sandwich is Newey and West's
+    durbin_watson: bool = False
 
 
 def solve(data: Data | None, sums: ModelSums, needs: Needs, notes: Notes) -> Fits:
