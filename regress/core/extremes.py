@@ -1,12 +1,13 @@
 """The ends of a column of numbers, where a code for a missing value such as -999 gives itself away."""
 
-import re
 from fractions import Fraction
 from typing import NamedTuple
 
 from regress.core.errors import Origin
 
 _MOST_NINES = 20  # which bounds the number of suspects in a column
+_POWERS_OF_TEN = frozenset(10**power for power in range(_MOST_NINES + 1))
+_NINES = frozenset(power - 1 for power in _POWERS_OF_TEN if power >= 100)
 
 
 class Sighting(NamedTuple):
@@ -47,6 +48,8 @@ class Extremes(NamedTuple):
 
     def joined(self, other: "Extremes") -> "Extremes":
         """The extremes of both sets of rows."""
+        if self.span and other.span and not self.suspects and not other.suspects:
+            return Extremes((min(self.span[0], other.span[0]), max(self.span[1], other.span[1])), {})
         suspects = dict(self.suspects)
         for value, suspect in other.suspects.items():
             if value in suspects:
@@ -56,6 +59,8 @@ class Extremes(NamedTuple):
         return Extremes.of([*(self.span or ()), *(other.span or ())], suspects)
 
     def within(self, origin: Origin) -> "Extremes":
+        if not self.suspects:
+            return self
         suspects = {
             value: Suspect(is_repeated, first._replace(origin=origin))
             for value, (is_repeated, first) in self.suspects.items()
@@ -88,11 +93,10 @@ def is_nines(value: Fraction) -> bool:
     >>> [is_nines(Fraction(text)) for text in ("-9", "-9.9", "99", "999.9", "0.999", "9990")]
     [False, True, False, True, False, False]
     """
-    if abs(value.numerator) % 10 != 9 or 10**_MOST_NINES % value.denominator or abs(value) < 9:
+    numerator = value.numerator
+    if abs(numerator) not in _NINES or numerator == 99:
         return False
-    digits = str(abs(value.numerator))
-    least = 2 if value < 0 else 3
-    return least <= len(digits) <= _MOST_NINES and not digits.strip("9") and _is_power_of_ten(value.denominator)
+    return value.denominator in _POWERS_OF_TEN and value.denominator < abs(numerator)
 
 
 def may_be_lone_code(lowest: Fraction) -> bool:
@@ -109,10 +113,6 @@ def written(code: Fraction, mark: str) -> str:
     whole, decimals = divmod(abs(code.numerator), code.denominator)
     sign = "-" if code < 0 else ""
     return f"{sign}{whole}{mark}{decimals}" if decimals else f"{sign}{whole}"
-
-
-def _is_power_of_ten(number: int) -> bool:
-    return bool(re.fullmatch("10*", str(number)))
 
 
 def _is_negative_nines(value: Fraction) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from regress.core.batch import Batch, Indexes, Rows, T, Task, as_list
+from regress.core.batch import Batch, Indexes, Input, Rows, T, Task, as_list
 from regress.core.column import Column
 from regress.core.evidence import Evidence
 from regress.core.extremes import Extremes, Sighting, Suspect, is_nines, may_be_lone_code
@@ -45,33 +45,35 @@ class Watching(Task[T]):
     def _note(self, batch: Batch[Any], evidence: Evidence) -> None:
         inputs = [cell for cell in batch.vectors if not cell.is_time]
         if batch.in_numpy:
-            from regress.fast.ends import bounds
-
-            ends = bounds([batch.vectors[cell] for cell in inputs])
-            inputs = [
-                cell
-                for cell, (low, high) in zip(inputs, ends)
-                if not self._is_familiar(cell.column, batch.vectors[cell].scale, low, high)
-            ]
-        if not inputs:
-            return
-        used = self._used(batch)
+            inputs = self._note_by_bounds(batch, inputs, evidence)
+        used = self._used(batch) if inputs else None
         if used is None:
             return
         for cell in inputs:
             vector = used.vectors[cell]
-            extremes = _extremes(vector, used.lines)
-            evidence.note_extremes(cell.column, extremes)
-            self._seen.note_extremes(cell.column, extremes)
-            self._familiar.pop((cell.column, vector.scale), None)
+            self._record(cell.column, vector.scale, _extremes(vector, used.lines), evidence)
 
-    def _is_familiar(self, column: int, scale: int, low: int, high: int) -> bool:
-        if column not in self._seen.extremes:
-            return False
-        if (column, scale) not in self._familiar:
-            self._familiar[column, scale] = _familiar(self._seen.extremes[column], scale)
-        numerators = self._familiar[column, scale]
-        return numerators.start <= low and high < numerators.stop
+    def _note_by_bounds(self, batch: Batch[Any], inputs: list[Input], evidence: Evidence) -> list[Input]:
+        """Deal with the inputs whose lowest and highest values tell all, and return the others."""
+        from regress.fast.ends import bounds
+
+        vectors = [batch.vectors[cell] for cell in inputs]
+        others = []
+        for cell, vector, (low, high, are_exact) in zip(inputs, vectors, bounds(vectors)):
+            familiar = self._familiar.get((cell.column, vector.scale), range(0))
+            if familiar.start <= low and high < familiar.stop:
+                continue
+            lowest, highest = Fraction(low, vector.scale), Fraction(high, vector.scale)
+            if self._weigh or not are_exact or may_be_lone_code(lowest) or is_nines(lowest) or is_nines(highest):
+                others.append(cell)
+            else:
+                self._record(cell.column, vector.scale, Extremes((lowest, highest), {}), evidence)
+        return others
+
+    def _record(self, column: int, scale: int, extremes: Extremes, evidence: Evidence) -> None:
+        evidence.note_extremes(column, extremes)
+        self._seen.note_extremes(column, extremes)
+        self._familiar[column, scale] = _familiar(self._seen.extremes[column], scale)
 
     def _used(self, batch: Batch[Any]) -> Batch[Any] | None:
         """The rows whose weight is not 0, if there are any."""

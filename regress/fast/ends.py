@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,16 @@ _SHORT = 2000  # rows, below which copying the vectors into one array costs less
 _INT64 = np.iinfo(np.int64)
 
 
-def bounds(vectors: list[Limbs]) -> list[tuple[int, int]]:
-    """For each vector, two numbers between which its numerators lie. They are exact for a vector of one part."""
+class Bounds(NamedTuple):
+    """Two numbers between which a vector's numerators lie."""
+
+    low: int
+    high: int
+    are_exact: bool  # both are among the numerators
+
+
+def bounds(vectors: list[Limbs]) -> list[Bounds]:
+    """From the top part of each vector alone."""
     tops = [vector.parts[-1] for vector in vectors]
     if len(tops) > 1 and vectors[0].length < _SHORT:
         table = np.array(tops)
@@ -23,13 +32,13 @@ def bounds(vectors: list[Limbs]) -> list[tuple[int, int]]:
     return [*map(_with_lower_parts, vectors, lows, highs)]
 
 
-def _with_lower_parts(vector: Limbs, low: int, high: int) -> tuple[int, int]:
+def _with_lower_parts(vector: Limbs, low: int, high: int) -> Bounds:
     shift = BITS * (len(vector.parts) - 1)
     if not shift:
-        return low, high
+        return Bounds(low, high, True)
     # No part exceeds the bound, so all the lower parts come to less than twice what the highest of them could.
     slack = 2 * vector.bound << shift - BITS
-    return (low << shift) - slack, (high << shift) + slack
+    return Bounds((low << shift) - slack, (high << shift) + slack, False)
 
 
 def walks(vector: Limbs) -> tuple[Iterator[Tie], Iterator[Tie]]:
