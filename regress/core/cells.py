@@ -108,6 +108,7 @@ def _is_plainly_no_number(text: str, mark: str) -> bool:
 
 
 def _dressed_spelling(text: str, mark: str) -> Spelling | None:
+    """As `spelling`, for a number with thousands marks, a unit or a sign in an unusual place."""
     match = _dressed_pattern(mark).fullmatch(text)
     if not match:
         return None

@@ -154,6 +154,7 @@ def _time_alone(text: str, on_the_clock: bool) -> Ratio | None:
 
 
 def _clock_seconds(match: re.Match[str], on_the_clock: bool) -> Ratio | None:
+    """The seconds from midnight UTC that a matched time shows, or None if a field is out of range."""
     fields = ("hours", "minutes", "seconds", "zone_hours", "zone_minutes")
     hours, minutes, whole_seconds, zone_hours, zone_minutes = (int(match[field] or 0) for field in fields)
     if minutes > 59 or whole_seconds > 60 or zone_hours > 23:  # 60 is a leap second

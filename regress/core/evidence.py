@@ -35,6 +35,8 @@ class Style(NamedTuple):
 
 
 class Evidence:
+    """What some rows show. The row parser notes the styles, and a `Watching` task the extremes."""
+
     def __init__(self) -> None:
         self.extremes: dict[int, Extremes] = {}  # by column
         self.styles: dict[Style, Sighting] = {}

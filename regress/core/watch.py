@@ -34,7 +34,7 @@ class Watching(Task[T]):
     def take(self, rows: Rows) -> T:
         return self._task.take(rows._replace(batches=self._watched(rows)))
 
-    def finish(self) -> Any:
+    def finish(self) -> object:
         return self._task.finish()
 
     def _watched(self, rows: Rows) -> Iterator[Batch[Any]]:

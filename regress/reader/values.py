@@ -54,7 +54,7 @@ class Levels:
         return codes
 
 
-class TestedLevels(Levels):
+class ComparedLevels(Levels):
     """For a column that only a test reads. The texts that the test does not name share a code, and are not kept."""
 
     keeps_texts = False
@@ -89,7 +89,7 @@ class RowParser:
         if test := selection.test:
             self.inputs = tuple(dict.fromkeys([*selection.inputs, *test.inputs]))
             for column in test.labels:
-                self.levels.setdefault(column, TestedLevels(self.markers, test.texts[column]))
+                self.levels.setdefault(column, ComparedLevels(self.markers, test.texts[column]))
         self.comma_in_doubt = conventions.comma_in_doubt  # until a row shows the mark
         self.time_cells = dict(conventions.time_cells)
         self._day_first = dict(conventions.day_first)
@@ -270,6 +270,7 @@ class RowParser:
         return f"{quoted(text)} is in a column that was left out as empty; {remedy}"
 
     def _not_a_number(self, column: int, text: str) -> str:
+        """The message for this cell, with the remedy that fits it."""
         mark = self.conventions.decimal
         other = cells.OTHER_MARK[mark]
         name = self.schema.spelled(column)
@@ -290,6 +291,7 @@ class RowParser:
         return f"{quoted(text)} is not a number; {remedy}"
 
     def _not_a_time(self, time: Input, text: str) -> str:
+        """The message for a date or time that cannot be read, with the remedy that fits it."""
         name = self.schema.spelled(time.column)
         zones = [word for word in text.split() if dates.zone_name(word) not in (None, "UTC")]
         if zones and "Z" in dates.directives(time.format):

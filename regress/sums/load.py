@@ -164,6 +164,7 @@ def _dialect(table: Json, width: int) -> Dialect:
 
 
 def _model(fields: Json, schema: Schema, counts_from_1900: bool) -> Model:
+    """The model of a line, parsed again from its terms' formulas."""
     if len(_list(fields["predictors"])) > limits.TERMS:
         raise RegressError(f"more than the limit of {limits.TERMS:,} terms")
     unnamed = Schema(schema.kinds)  # formulas are in column numbers, which a name such as c2 must not hide
@@ -233,6 +234,7 @@ def _sums(fields: Json, terms: int) -> Sums:
 
 
 def _evidence(fields: Json, shard: Shard, sighting: Sighting) -> Evidence:
+    """The evidence on a line. All of it counts as seen there, since the rows' own lines are not stored."""
     width = shard.model.schema.width
     evidence = Evidence()
     for number, low, high in _list(_of(dict, fields).get("spans", [])):
@@ -254,6 +256,7 @@ def _evidence(fields: Json, shard: Shard, sighting: Sighting) -> Evidence:
 
 
 def _tables(fields: Json, shard: Shard, n: int) -> "Tables":
+    """The sums by level, which must be just those that the model's plan calls for."""
     model = shard.model
     levels = {
         _column(number, model.schema.width): ["", *map(_string, _list(texts))] for number, texts in fields["levels"]

@@ -50,6 +50,8 @@ def merge(
 
 
 class _Merger:
+    """The running total of the lines read so far."""
+
     def __init__(self) -> None:
         self._agreed: Shard | None = None  # what the shards so far agree on
         self._last: Shard | None = None

@@ -50,6 +50,8 @@ class _Told(NamedTuple):
 
 
 class DressedReader:
+    """Reads cells by their shapes, which it remembers from block to block."""
+
     def __init__(self, parser: RowParser) -> None:
         self._parser = parser
         self._shapes = Index()
@@ -87,6 +89,7 @@ class DressedReader:
         return entries
 
     def _ask(self, shape: bytes) -> _Facts:
+        """The facts of a shape, from the row reader. It has none unless its value is its digits over a power of ten."""
         text, count = decode(shape), shape.count(b"1")
         has_exponent = b"e" in shape.lower() or b"d" in shape.lower()
         if has_exponent or not 0 < count <= _MOST_DIGITS or len(self._remarks) + UNMARKED >= _MOST_REMARKS:

@@ -13,6 +13,8 @@ _MOST_KEPT = 1 << 14  # spellings, from one block to the next, where the levels 
 
 
 class LabelReader:
+    """Reads one column, and remembers the code of each spelling from block to block."""
+
     def __init__(self, levels: Levels, separator: str) -> None:
         self._levels = levels
         self._separator = separator

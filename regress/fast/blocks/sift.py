@@ -34,6 +34,8 @@ class _Outcome(NamedTuple):
 
 
 class Sifter:
+    """Does for many rows at once what `RowParser.parse` does for one."""
+
     def __init__(self, parser: RowParser) -> None:
         self._parser = parser
         self._has_met_gap = False
@@ -135,6 +137,7 @@ class Sifter:
         return outcome
 
     def _leave_out(self, lines: Ints, values: Values, rows: Ints, handed: Flags, audit: Audit) -> None:
+        """Count these incomplete rows, as `RowParser.leave_out` would."""
         selection = self._parser.selection
         if not self._has_met_gap:  # the row reader says what the first such row lacks
             self._has_met_gap = True

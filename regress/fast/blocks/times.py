@@ -32,6 +32,8 @@ class _Clock(NamedTuple):
 
 
 class TimeReader:
+    """Reads one column, and remembers the value of each hour from block to block."""
+
     def __init__(self, parser: RowParser, time: Input) -> None:
         self._parser = parser
         self._time = time

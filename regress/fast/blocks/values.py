@@ -56,6 +56,7 @@ class ValueReader:
         self._dressed: set[Bundle] = set()
 
     def read(self, text: Text, fields: Fields) -> Values:
+        """The cells in use, of the block's rows that have the table's width."""
         inputs, length = self._parser.inputs, len(fields.lines)
         vectors: dict[int, Limbs] = {}
         remarks: dict[int, Bytes] = {}
