@@ -4,6 +4,7 @@ A cell's shape is the cell with every digit made a 1. The row reader is asked on
 sign and the place of the point, and NumPy gathers the digits from among the other bytes.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -58,8 +59,9 @@ class DressedReader:
         self._facts = np.zeros(1, _FACTS_TYPE)  # by entry
         self._remarks = {_Told(): 0}
 
-    def can_read(self, cell: bytes) -> bool:
-        return self._ask(cell.translate(_TO_ONES)).sign != 0
+    def count_readable(self, texts: set[bytes]) -> int:
+        shapes = Counter(text.translate(_TO_ONES) for text in texts)
+        return sum(count for shape, count in shapes.items() if self._ask(shape).sign != 0)
 
     def read(self, text: Text, starts: Ints, ends: Ints, places: int) -> Numbers:
         """As `numbers.read`."""

@@ -163,7 +163,7 @@ class ValueReader:
             has_learnt = True
         if has_learnt or not are_many or bundle[0].is_time or bundle in self._dressed:
             return has_learnt
-        if sum(map(self._shapes.can_read, unread)) <= len(unread) // 2:
+        if self._shapes.count_readable(unread) <= len(unread) // 2:
             return False
         self._dressed.add(bundle)
         return True
