@@ -1,80 +1,142 @@
-"""Each line is used, noted or refused; and a table cut into files or shards gives what the whole does, or an error."""
+"""Each line is used, noted or refused, in any order. A table cut into shards gives the whole or an error."""
 
 import random
 import re
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import oracle
 from conftest import seeds
 
+# What must become of a line.
+SILENT = "silent"
+HEADER = "header"
+ROW = "row"
+NOTED = "noted"
+FAULT = "fault"
+
 TITLES = ["Results", "Trial of 12 May north field report", "Exported by the logger", "Operator: Kim"]
+DIRECTIVES = ['@    title "Trial"', "@TYPE xy", "@ view 0.15, 0.15, 0.75, 0.85", "@ legend on", "@ legend length 2"]
 FOOTERS = ["Source: the office", "End of report", "* provisional figures", "Printed on 2024-01-02 by the logger"]
+TOTALS = ["Total", "TOTAL:", "Subtotal", "North Total", "New York total", "Average:", "Mean:"]
+
+
+class Line(NamedTuple):
+    role: str
+    text: str
+    values: tuple[Fraction, ...] = ()  # of a row
 
 
 class Table:
-    """Lines, each with its role: silent, header, row, noted or fault."""
+    """A random way to write a table, and lines that are written in that way."""
 
     def __init__(self, rng):
         self.rng = rng
         self.separator = rng.choice(",;\t| ")
         self.mark = rng.choice(".,") if self.separator in ";\t" else "."
         self.names = ["dose", "mass", "gain"][-rng.randint(2, 3) :]
-        self.labels = rng.choice([None, None, "text", "numbers"])
-        self.has_header = self.labels == "numbers" or rng.random() < 0.7
-        self.meant = []
+        self.has_row_numbers = rng.random() < 0.25
+        self.has_labels = rng.random() < 0.4
+        self.has_header = self.has_row_numbers or rng.random() < 0.7
+        self.is_header_a_comment = self.has_header and not self.has_row_numbers and rng.random() < 0.3
+        self.is_header_short = self.has_row_numbers and rng.random() < 0.5  # as R writes it
+        self.row_count = 0
 
-    def line(self, label, cells):
-        return self.separator.join([label] * bool(self.labels) + cells)
+    def line(self, cells, label=None):
+        """These cells, after a row number and a label if the table has them."""
+        self.row_count += 1
+        if self.has_labels:
+            cells = [label or self.rng.choice(["ash", "elm", "none"]), *cells]
+        if self.has_row_numbers:
+            cells = [f'"{3 * self.row_count}"', *cells]
+        return self.separator.join(cells)
+
+    def header(self, names):
+        if self.has_labels:
+            names = ["site", *names]
+        if self.has_row_numbers and not self.is_header_short:
+            names = ['""', *names]
+        text = self.separator.join(names)
+        return f"# {text}" if self.is_header_a_comment else text
 
     def cells(self):
-        return [f"{self.rng.randint(-899, 9000) / 100:.2f}".replace(".", self.mark) for _ in self.names]
+        """Numbers, among which -9 and -99 are values like any other, as they lie within the range of the rest."""
+        texts = [f"{self.rng.randint(-20_000, 20_000) / 100:.2f}" for _ in self.names]
+        if self.rng.random() < 0.1:
+            texts[self.rng.randrange(len(texts))] = self.rng.choice(["-9.00", "-99.00"])
+        return [text.replace(".", self.mark) for text in texts]
 
-    def row(self):
-        cells = self.cells()
-        self.meant.append([Fraction(cell.replace(",", ".")) for cell in cells])
-        label = f'"{3 * len(self.meant)}"' if self.labels == "numbers" else self.rng.choice(["ash", "elm", "none"])
-        return "row", self.line(label, cells)
+    def row(self, cells=None):
+        cells = cells or self.cells()
+        return Line(ROW, self.line(cells), tuple(Fraction(cell.replace(",", ".")) for cell in cells))
 
     def heading(self):
         rng, lines = self.rng, []
         if rng.random() < 0.4:
-            lines += [("noted", title) for title in rng.sample(TITLES, rng.randint(1, 2))] + [("silent", "")]
-        if not self.has_header:  # a title as wide as the table would be its header
-            return [each for each in lines if each[1] in ("", "Results") and not self.labels]
-        lines.append(("header", self.line("site" if self.labels == "text" else '""', self.names)))
-        return lines + [("noted", self.line("-", ["(mg)"] * len(self.names)))] * (rng.random() < 0.3)
+            # With no header below it, a title as wide as the table would be its header.
+            if self.has_header and not self.is_header_a_comment:
+                lines += [Line(NOTED, title) for title in rng.sample(TITLES, rng.randint(1, 2))]
+            elif not self.has_labels:
+                lines.append(Line(NOTED, "Results"))
+            lines.append(Line(SILENT, ""))
+        if not self.has_labels and rng.random() < 0.15:
+            lines += [Line(NOTED, directive) for directive in DIRECTIVES]
+        if self.has_header:
+            lines.append(Line(HEADER, self.header(self.names)))
+        if self.has_header and not self.is_header_a_comment and not self.is_header_short and rng.random() < 0.3:
+            units = ["-"] * (self.has_row_numbers + self.has_labels) + ["(mg)"] * len(self.names)
+            lines.append(Line(NOTED, self.separator.join(units)))
+        return lines
 
-    def oddity(self, with_faults):
-        rng, cells = self.rng, self.cells()
-        label = "oak" if self.labels == "text" else f'"{rng.randrange(100, 10**9)}"'
+    def oddity(self):
+        """A line that is no row, and no fault either."""
+        cells = self.cells()
         choices = [
-            ("silent", ""),
-            ("silent", "# a remark here, in passing"),
-            ("noted", self.line(label, [*cells[:-1], "NA"])),
+            Line(SILENT, ""),
+            Line(SILENT, "# a remark that is made here, in passing, by Kim, at length, and more"),
+            Line(NOTED, self.line([*cells[:-1], "NA"])),
+            Line(NOTED, "#" + self.line(cells)),
         ]
-        choices += [("noted", "#" + self.line(label, cells))] + [("noted", self.line("Total", cells))] * (
-            self.labels == "text"
-        )
-        faults = [[*cells[:-1], "ERR"], ["1O", *cells[1:]], [*cells, "7"], cells[1:], [*cells[:-1], "<0.5"]]
-        return rng.choice(choices + [("fault", self.line(label, each)) for each in faults] * with_faults)
+        if self.has_labels:
+            choices += [Line(NOTED, self.line(cells, label)) for label in self.rng.sample(TOTALS, 2)]
+        return self.rng.choice(choices)
+
+    def fault(self):
+        cells = self.cells()
+        faults = [
+            [*cells[:-1], "ERR"],
+            ["1O", *cells[1:]],
+            [*cells, "7"],
+            cells[1:],
+            [*cells[:-1], "<0.5"],
+            [*cells[:-1], "-9999"],
+        ]
+        return Line(FAULT, self.line(self.rng.choice(faults)))
 
     def body(self, with_faults):
-        lines = [self.row() for _ in range(self.rng.randint(8, 16))]
+        # The first two rows span the range of the others.
+        lines = [self.row([f"{edge}{self.mark}50"] * len(self.names)) for edge in (-200, 200)]
+        lines += [self.row() for _ in range(self.rng.randint(8, 16))]
         for _ in range(self.rng.randint(0, 3)):
-            lines.insert(self.rng.choice([0, len(lines), self.rng.randrange(len(lines))]), self.oddity(with_faults))
+            line = self.fault() if with_faults and self.rng.random() < 0.5 else self.oddity()
+            lines.insert(self.rng.choice([0, len(lines), self.rng.randrange(len(lines))]), line)
         return lines
 
     def footer(self):
-        return [("silent", ""), *(("noted", each) for each in self.rng.sample(FOOTERS, 2))] * (self.rng.random() < 0.4)
-
-    def answer(self):
-        coefficients, _ = oracle.fit([[*row[:-1], 1] for row in self.meant], [row[-1] for row in self.meant])
-        return ",".join(map(oracle.show, coefficients)) + "\n"
+        if self.rng.random() < 0.6:
+            return []
+        return [Line(SILENT, ""), *(Line(NOTED, text) for text in self.rng.sample(FOOTERS, 2))]
 
 
 def text_of(lines):
-    return "".join(text + "\n" for _, text in lines)
+    return "".join(line.text + "\n" for line in lines)
+
+
+def answer(lines):
+    rows = [line.values for line in lines if line.role == ROW]
+    coefficients, _ = oracle.fit([[*row[:-1], 1] for row in rows], [row[-1] for row in rows])
+    return ",".join(map(oracle.show, coefficients)) + "\n"
 
 
 def lines_noted(notes):
@@ -84,20 +146,73 @@ def lines_noted(notes):
     return sum(int(last or first) - int(first) + 1 for first, last in spans) + sum(map(int, counts))
 
 
-@seeds(400)
-def test_each_line_is_used_noted_or_refused(seed, regress, reading):
+def choose_reading(seed, rng, reading):
+    reading(fast=seed % 2, chunk=rng.choice([40, 200, 1 << 19]))
+
+
+@seeds(300)
+def test_each_line_is_used_noted_or_refused_in_any_order(seed, regress, reading):
     rng = random.Random(seed)
     table = Table(rng)
-    lines = table.heading() + table.body(with_faults=rng.random() < 0.4) + table.footer()
-    roles = [role for role, _ in lines]
-    reading(fast=seed % 2, chunk=rng.choice([40, 200, 1 << 19]))
-    result = regress(text_of(lines), "-D", ",")
-    if "fault" in roles:
-        result.refuses("line")
-    else:
-        assert result.out == table.answer(), text_of(lines)
-        unheaded_comment = not table.has_header and any(text[:1] == "#" for _, text in lines[: roles.index("row")])
-        assert lines_noted(result.err) == roles.count("noted") or unheaded_comment, text_of(lines)
+    heading, body, footer = table.heading(), table.body(with_faults=rng.random() < 0.4), table.footer()
+    choose_reading(seed, rng, reading)
+    for order in (body, rng.sample(body, len(body))):
+        lines = heading + order + footer
+        roles = [line.role for line in lines]
+        result = regress(text_of(lines), "-D", ",")
+        if FAULT in roles:
+            result.refuses("line")
+            continue
+        assert result.out == answer(lines), text_of(lines) + result.err
+        opens_with_comment = any(line.text.startswith("#") for line in order[: order.index(first_row(order))])
+        may_be_prose = opens_with_comment and (table.is_header_a_comment or not table.has_header)
+        assert lines_noted(result.err) == roles.count(NOTED) or may_be_prose, text_of(lines) + result.err
+
+
+def first_row(lines):
+    return next(line for line in lines if line.role == ROW)
+
+
+@seeds(100)
+def test_a_second_table_is_refused_and_the_advice_gives_each(seed, regress, reading):
+    rng = random.Random(seed)
+    table = Table(rng)
+    table.has_header = True
+    first = [Line(HEADER, table.header(table.names)), *(table.row() for _ in range(rng.randint(8, 12)))]
+    first += [Line(SILENT, "")] * rng.randint(0, 2)
+    table.names = rng.choice([[*table.names[:-1], "loss"], [*table.names, "loss"], ["a", "b", "c", "d", "e"]])
+    second = [Line(HEADER, table.header(table.names)), *(table.row() for _ in range(rng.randint(8, 12)))]
+    choose_reading(seed, rng, reading)
+    text = text_of(first + second)
+    regress(text).refuses(f"--lines {len(first) + 1}:")
+    assert regress(text, "--lines", f":{len(first)}", "-D", ",").out == answer(first), text
+    assert regress(text, "--lines", f"{len(first) + 1}:", "-D", ",").out == answer(second), text
+
+
+@seeds(60)
+def test_rows_within_stray_quotes_are_noted(seed, regress, reading):
+    rng = random.Random(seed)
+    table = Table(rng)
+    table.separator, table.mark = rng.choice(",;\t|"), "."
+    table.has_labels, table.has_row_numbers, table.is_header_short = True, False, False
+    lines = table.body(with_faults=False)
+    swallowed = [Line(NOTED, table.line(table.cells(), label)) for label in ['"Big', *["ash"] * rng.randint(0, 3)]]
+    closing = table.row()
+    place = rng.randrange(len(lines) + 1)
+    lines[place:place] = [*swallowed, closing._replace(text='12"' + closing.text.lstrip("ashelmno"))]
+    choose_reading(seed, rng, reading)
+    result = regress(text_of(table.heading() + lines), "-D", ",")
+    assert result.out == answer(lines) and "whole rows" in result.err, text_of(lines) + result.err
+
+
+@seeds(60)
+def test_a_header_that_lacks_a_name_shifts_none(seed, regress):
+    rng = random.Random(seed)
+    table = Table(rng)
+    table.separator, table.mark, table.names = rng.choice(",;\t|"), ".", ["dose", "mass", "gain"]
+    table.has_labels = table.has_row_numbers = table.is_header_a_comment = False
+    lines = [Line(FAULT, table.header(table.names[:-1])), *table.body(with_faults=False)]
+    regress(text_of(lines), *rng.choice([[], ["--header"]])).refuses("2 names for 3 columns")
 
 
 @seeds(150)
@@ -105,17 +220,18 @@ def test_any_cut_gives_the_whole_or_an_error(seed, regress):
     rng = random.Random(seed)
     table = Table(rng)
     heading, body = table.heading(), table.body(with_faults=rng.random() < 0.2)
-    whole, repeats = regress(text_of(heading + body), "-q"), rng.random() < 0.6
+    whole = regress(text_of(heading + body), "-q")
+    repeats_heading = rng.random() < 0.6
     cuts = sorted(rng.choices(range(len(body) + 1), k=rng.randint(1, 4)))
     names = []
-    for count, (start, end) in enumerate(zip([0, *cuts], [*cuts, len(body)])):
-        own = (
-            heading * (repeats or not count)
-            + body[start:end]
-            + table.footer() * any(role == "row" for role, _ in body[start:end])
-        )
-        Path(f"part{count}").write_text(text_of(own))
-        names.append(f"part{count}")
+    for start, end in zip([0, *cuts], [*cuts, len(body)]):
+        part = body[start:end]
+        if any(line.role == ROW for line in part):
+            part += table.footer()
+        if repeats_heading or not names:
+            part = heading + part
+        names.append(f"part{len(names)}")
+        Path(names[-1]).write_text(text_of(part))
     files = regress(None, "-q", *names)
     shards = [regress(None, "-q", "--sums", name).out for name in names]
     merged = regress("".join(rng.sample(shards, len(shards))), "-q", "--merge")

@@ -69,6 +69,8 @@ ORDINARY = {
     "Kibana": "@timestamp,x,y\n" + rows("2024-01-0{i},{x},{y}"),
     "ARFF": "@relation trial\n@attribute k {a,b,c}\n@data\nk,x,y\n" + rows("a,{x},{y}"),
     "sar": "Linux 6.1.0 (box) 03/02/26\n\n11:00:00 CPU x y\n" + rows("11:00:0{i} all {x} {y}"),
+    "a small table of settings": "probe,gain,offset\nA,1,0\nB,2,0\nC,2,1\n\nx,y\n" + CSV,
+    "write.table under a title": 'Trial of May\n\n"x" "y"\n' + rows('"{i}" {x} {y}'),
     "DOS": "x,y\r\n" + CSV.replace("\n", "\r\n") + "\x1a",
 }
 

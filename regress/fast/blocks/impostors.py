@@ -61,6 +61,8 @@ def _totals(text: Text, fields: Fields, column: int) -> Ints:
     elif (is_quoted := last == QUOTE).any():
         ends -= is_quoted
         last = text.at(ends, -1)
+    if ((last >= ord("0")) & (last <= ord("9"))).all():  # Row numbers, dates and most identifiers end so.
+        return ends[:0]
     last_but_one = text.at(ends, -2)
     is_suspect = (last == _COLON) | (last <= SPACE)
     is_suspect |= (last_but_one == _NO_BREAK_SPACE[0]) & (last == _NO_BREAK_SPACE[1])

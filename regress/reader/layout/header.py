@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from regress.core.errors import RegressError, quoted
 from regress.reader.layout.grid import BLANK, DATE, WORD, Grid, Row, has_value
-from regress.reader.layout.short_header import refuse_thousands_commas, short_header
+from regress.reader.layout.short_header import have_quoted_labels, refuse_thousands_commas, short_header
 from regress.reader.records import BLANKS, split, uncommented
 
 _UNIT = (
@@ -42,11 +42,17 @@ def text_header(grid: Grid, text: list[Row], body: list[Row], lines: list[str]) 
     longer = [row for row in rows if _has_spare_names(grid, row)]
     if exact:  # A longer line with `, ` in it is then more likely a sentence.
         longer = [row for row in longer if grid.separator + " " not in row.text]
-    if candidates := sorted(exact + longer):
+    candidates = sorted(exact + longer)
+    fitting = [row for row in body if grid.fits(row) and not grid.is_text(row)] or grid.body
+    if candidates and have_quoted_labels(fitting) and text[-1].line > candidates[-1].line:
+        # R's header is one name short, and a title above it may have the table's width by chance.
+        is_apart = _below_last_gap(grid, [candidates[-1], text[-1]], body, lines) == [text[-1]]
+        if is_apart and (header := short_header(grid, text[-1], fitting)):
+            return header
+    if candidates:
         return max(_below_last_gap(grid, candidates, body, lines), key=lambda row: _fullness(grid, row))
     if not text:
         return None
-    fitting = [row for row in body if grid.fits(row)] or grid.body
     refuse_thousands_commas(grid, text[-1], fitting)
     return None if _heads_another_table(grid, text[-1], body) else short_header(grid, text[-1], fitting)
 

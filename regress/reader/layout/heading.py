@@ -14,6 +14,7 @@ They are found from the first complete row upwards, so that a faulty row is neve
 """
 
 import re
+from itertools import groupby
 from typing import NamedTuple
 
 from regress.core.errors import RegressError, counted, quoted
@@ -25,6 +26,7 @@ from regress.reader.totals import is_total
 
 _MOST_FURTHER_ROWS = 6  # of units, types and the like
 _PAGE_LINES = 20
+_LEAST_RIVAL_ROWS = 5
 _INEXACT_VALUE = r"[<>~]? ?[-+.]?\d[^/]*$"  # such as <0.5, but not the unit 1/s
 
 
@@ -180,7 +182,7 @@ def _first_stray(grid: Grid, above: list[Row], body: list[Row], *, has_header: b
     """The index of the first line above the body that is too much like a row, or like another table, to leave out."""
     rows_have_labels = 0 not in grid.filled and any(row.kinds[0] == WORD for row in body if grid.fits(row))
     if has_header:
-        strays = _strays_with_header(grid, above, rows_have_labels)
+        strays = sorted({*_strays_with_header(grid, above, rows_have_labels), *_rows_of_rival_table(above, body)})
     else:
         strays = [index for index, row in enumerate(above) if _is_stray_without_header(grid, row, rows_have_labels)]
     # In pages of prose a few lines will look like rows, as `36 Observations` does.
@@ -213,3 +215,16 @@ def _strays_with_header(grid: Grid, above: list[Row], rows_have_labels: bool) ->
         if grid.fits(row) and set(kinds) == {WORD}:
             is_below_a_header = True
     return strays
+
+
+def _rows_of_rival_table(above: list[Row], body: list[Row]) -> range:
+    """The indexes of the rows of a table above the header, if it is too long beside the body to be one of settings."""
+    least_rows = max(_LEAST_RIVAL_ROWS, len(body) // 4)
+    start = 0
+    for (_, has_numbers), run in groupby(above, lambda row: (row.used, row.kinds.count(NUMBER) > 1)):
+        end = start + len(list(run))
+        is_headed = start > 0 and not has_value(above[start - 1].kinds)
+        if has_numbers and is_headed and end - start >= least_rows:
+            return range(start, end)
+        start = end
+    return range(0)

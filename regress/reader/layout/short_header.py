@@ -22,8 +22,7 @@ def short_header(grid: Grid, row: Row, body: list[Row]) -> Row | None:
     if row.used != grid.width - 1 or grid.fits(row) or has_value(row.kinds):
         return None
     header = grid.row(row.line, row.text, ["", *row.cells])
-    is_quoted = all(below.text.lstrip().startswith('"') for below in body)
-    labels_are_text = is_quoted or 0 not in grid.valued or body[0].kinds[0] == DATE
+    labels_are_text = have_quoted_labels(body) or 0 not in grid.valued or body[0].kinds[0] == DATE
     labels = [below.cells[0] for below in body if not is_total(below.cells[0])]
     labels_are_whole = all(label.isdecimal() for label in labels)
     labels_are_row_numbers = labels_are_whole and len(set(labels)) == len(labels)
@@ -44,6 +43,10 @@ def short_header(grid: Grid, row: Row, body: list[Row]) -> Row | None:
     if labels_are_row_numbers:
         return header
     raise _title_or_header(row) if labels_are_whole else _lacks_a_name(grid, row)
+
+
+def have_quoted_labels(body: list[Row]) -> bool:
+    return all(row.text.lstrip().startswith('"') for row in body)
 
 
 def _title_or_header(row: Row) -> RegressError:
