@@ -59,7 +59,9 @@ def _run(inputs: Sequence[object], report: Report, watch: Callable[[Data], None]
         return Outcome(output, notes, _picture(report, data, None, output))
 
     # Read every row, and sum its products.
-    sums, audit = add_up(data, model, strict=options.strict, every_group=isinstance(report, SumsReport))
+    sums, audit = add_up(
+        data, model, strict=options.strict, every_group=isinstance(report, SumsReport), seeks_codes=report.seeks_codes
+    )
     notes.extend(audit.notes())
     return _from_sums(data, sums, report, notes)
 
@@ -84,7 +86,8 @@ def _merged(inputs: Sequence[object], report: Report, notes: Notes) -> ModelSums
 
     if not is_text(inputs[0]):
         raise UsageError("stored sums are read from a path or an open file")
-    sums = merge((source.name, source.chunks(1 << 20)) for source in map(source_of, inputs))
+    sources = ((source.name, source.chunks(1 << 20)) for source in map(source_of, inputs))
+    sums = merge(sources, every_group=isinstance(report, SumsReport), not_missing=report.options.not_na)
     report.check(sums.model, sums.dialect)
     if dropped := sums.dropped.total():
         notes.leave_out(f"{counted(dropped, 'row')} had been left out of these sums")

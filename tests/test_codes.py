@@ -5,12 +5,13 @@ import random
 import re
 from collections import Counter
 from fractions import Fraction
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from conftest import seeds
 
-from regress import RegressError, fit
+from regress import Linear, RegressError, fit
 from regress.sums import store
 from regress.sums.merge import merge
 
@@ -164,3 +165,37 @@ def test_older_readers_are_kept_only_from_sums_with_a_code(regress):
 def test_damaged_evidence(evidence, regress):
     fields = json.loads(regress(table([1, 2, 4]), "--sums").out)
     regress(json.dumps(fields | {"evidence": evidence}), "--merge").refuses("damaged")
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_window_judges_codes_on_the_rows_so_far(fast, regress, reading):
+    reading(fast, chunk=30)
+    rows = [f"{i},{i * i % 7}\n" for i in range(40)]
+    status, out, err = regress("".join([*rows, "40,-999\n", *rows]), "--window", 3)
+    assert status == 1 and "line 41" in err and "--na -999" in err
+    assert 30 < out.count("\n") <= 40 and "-999" not in out
+
+
+def test_a_table_to_predict_from_is_judged_too(regress):
+    Path("new").write_text("x\n1\n2\n-999\n")
+    regress("x,y\n1,3\n2,5\n", "--predict", "new").refuses("new, line 4", "--na -999")
+    assert regress("x,y\n1,3\n2,5\n", "--predict", "new", "--na", "-999").out == "x,fitted\n1,3\n2,5\n-999,NA\n"
+
+
+def test_a_merge_takes_the_advice_and_a_partial_one_waits(regress):
+    shard = regress("x,y\n1,3\n2,5\n-500,-999\n", "--sums").out
+    regress(shard, "--merge").refuses("--not-na -999")
+    assert regress(shard, "--merge", "--not-na", "-999").out == "2,1\n"
+    assert regress(shard, "--merge", "--sums").out == shard
+
+
+def test_a_line_takes_every_number_as_a_value():
+    line = Linear([1, 2, -500], [3, 5, -999])
+    assert (line.slope, line.value([1, 2, -999])) == (2, [3, 5, -1997])
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_window_takes_up_a_decimal_comma_that_comes_late(fast, regress, reading):
+    reading(fast, chunk=700)
+    lines = regress("1;1\n3;2\n" * 700 + "5;3,0\n7;4\n" + "1;1\n3;2\n" * 200, "--window", 2).out.splitlines()
+    assert lines[1399:1402] == ["3;2;0.5;0.5", "5;3,0;0,5;0,5", "7;4;0,5;0,5"] and lines[-1] == "3;2;0,5;0,5"

@@ -79,7 +79,8 @@ class Fit:
     vif: list[Number]
     cov: list[Number]
 
-    def __init__(self, options: Options, fits: Fits, group: GroupFit) -> None:
+    def __init__(self, options: Options, fits: Fits, group: GroupFit, *, seeks_codes: bool = True) -> None:
+        self._seeks_codes = seeks_codes
         self._options = options
         self._fits = fits
         self._group = group
@@ -104,7 +105,8 @@ class Fit:
         except NoData:
             return []
         notes = Notes(options.strict)
-        columns = added_columns(predictions(other, sums, {(): fit} if fit else {}, (), wanted, options.strict), notes)
+        added = predictions(other, sums, {(): fit} if fit else {}, (), wanted, options.strict)
+        columns = added_columns(added._replace(seeks_codes=self._seeks_codes), notes)
         warn(notes, options)
         return list(zip(*columns.values())) if wanted.interval else columns["fitted"]
 

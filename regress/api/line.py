@@ -17,7 +17,14 @@ from regress.statistics.fits import Fits
 
 Number = SupportsFloat | str
 
-_REPORT = KeptFits(Options(None, {"y": ["y"], "x": ["x"], "quiet": [True]}))
+
+class _Line(KeptFits):
+    """A line has no keyword by which to say that -999 is a value, so it takes every number as one."""
+
+    seeks_codes = False
+
+
+_REPORT = _Line(Options(None, {"y": ["y"], "x": ["x"], "quiet": [True]}))
 
 
 class Linear:
@@ -28,7 +35,7 @@ class Linear:
         assert isinstance(fits, Fits)
         [group] = fits
         assert group.fit
-        self._fit = Fit(_REPORT.options, fits, group)
+        self._fit = Fit(_REPORT.options, fits, group, seeks_codes=False)
         self._slope, self._intercept = (group.fit.solution.values[place] for place in fits.design.printed)
         self.slope: float = self._fit.coefficients[0]
         self.intercept: float = self._fit.coefficients[1]

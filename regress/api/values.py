@@ -56,11 +56,9 @@ def columns_of(lines: Lines, notes: Notes) -> Columns:
 def added_columns(added: AddedColumns, notes: Notes) -> Columns:
     """With a value or None for each row."""
     columns: list[list[object]] = [[] for _ in added.names]
-    scan = added.scan(partial(_Collecting, added.new_annotator, len(columns)))
-    for block in scan:
+    for block in added.blocks(partial(_Collecting, added.new_annotator, len(columns)), notes):
         for column, more in zip(columns, block):
             column += more
-    notes.extend(added.notes(scan.audit))
     return _by_name(added.names, columns, notes)
 
 

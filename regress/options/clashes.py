@@ -7,7 +7,7 @@ from regress.core.errors import UsageError
 FORMULA = "a formula"
 SANDWICH = frozenset({"--robust", "--cluster", "--hac"})  # the errors that need each row's residual
 
-_READING = {"--delimiter", "--header", "--no-header", "--decimal", "--na", "--not-na"}
+_READING = {"--delimiter", "--header", "--no-header", "--decimal", "--na"}
 _MODEL = {FORMULA, "-y", "-x", "--poly", "--no-intercept", "--weights", "--sigma", "--group-by", "--absorb", "--where"}
 _CLASSICAL = {"--sigma", "--anova", "--merge"}
 _EXCLUDES = {

@@ -1,11 +1,13 @@
 """The shapes of a report's values. The command's writers format them, and the library returns them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
-from regress.core.audit import Audit
-from regress.core.batch import Data, Dialect, Pass, Rows, Selection, T, Task
+from regress.core.batch import Data, Dialect, Rows, Selection, T, Task
 from regress.core.column import Column
+from regress.core.notes import Notes
+from regress.core.watch import Watching, Weigh
 from regress.statistics import Annotations, Value, ValueColumn
 from regress.statistics.fits import Fits
 
@@ -47,14 +49,26 @@ class AddedColumns(NamedTuple):
     new_annotator: Callable[[], Annotator]  # each process makes its own
     dialect: Dialect
     is_checked: bool  # whether its rows have been read once without fault, and what was left out has been noted
+    seeks_codes: bool = True  # or else a number such as -999 is always a value
+    is_live: bool = False  # whether each block is judged, and printed, as it comes
+    weigh: Weigh | None = None  # rows to which it gives 0 are not used, and so show no code for a missing value
 
-    def scan(self, new_task: Callable[[], Task[T]]) -> Pass[T]:
-        """A pass whose audits keep the rows that get no values, as each of those is to be shown too."""
-        return self.data.scan(self.selection._replace(every_row=True), new_task)
+    def blocks(self, new_task: Callable[[], Task[T]], notes: Notes) -> Iterator[T]:
+        """What the task makes of each block, whose audit keeps the rows that get no values.
 
-    def notes(self, audit: Audit) -> list[str]:
-        """On a pass that has ended."""
-        return [] if self.is_checked else audit.notes("gave NA for")
+        Rows that have not been read before are judged as a fit's are, and `notes` gains what became of them.
+        """
+        selection = self.selection._replace(every_row=True)
+        if self.is_checked:
+            yield from self.data.scan(selection, new_task)
+            return
+        scan = self.data.scan(selection, partial(Watching, new_task, self.weigh) if self.seeks_codes else new_task)
+        for block in scan:
+            if self.is_live:
+                scan.audit.refuse_ambiguity(self.data.schema, self.dialect.decimal)
+            yield block
+        scan.audit.refuse_ambiguity(self.data.schema, self.dialect.decimal)
+        notes.extend(scan.audit.notes("gave NA for"))
 
 
 class Objects(NamedTuple):

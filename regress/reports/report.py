@@ -35,6 +35,7 @@ class Report(ABC):  # noqa: B024 - each kind has its own abstract `values`
     excludes: ClassVar[frozenset[str]] = frozenset()  # other options, and kinds of model
     is_live: ClassVar[bool] = False  # whether it prints each row as that comes
     reads_rows_again: ClassVar[bool] = False
+    seeks_codes: ClassVar[bool] = True  # or else a number such as -999 is always a value
 
     def __init__(self, options: Options) -> None:
         self.options = options

@@ -2,14 +2,17 @@
 
 from functools import partial
 
-from regress.core.batch import Data, Dialect
+from regress.core.batch import AnyVector, Batch, Data, Dialect
 from regress.core.errors import UsageError
+from regress.core.vector import Vector
 from regress.options.clashes import SANDWICH
 from regress.reports.outputs import AddedColumns
 from regress.reports.report import CATEGORIES, DELIMITED, EFFECTS, ModelReport
 from regress.statistics.catalogue import names_of
 from regress.statistics.window import Windows
+from regress.sums.add_up import with_tested_inputs
 from regress.terms.design import Design
+from regress.terms.expression import Evaluator
 from regress.terms.model import Model
 
 
@@ -38,9 +41,16 @@ class Window(ModelReport):
         names = [f"coef({name})" if place else name for name, place in zip(design.names, design.printed)]
         return AddedColumns(
             data,
-            model.selection(self.options.strict),
+            with_tested_inputs(model.selection(self.options.strict)),
             names + names_of(self.statistics, design),
             partial(Windows, design, self._size, self.statistics, self.options.digits),
             data.dialect(model.selection()),
             is_checked=False,
+            is_live=True,
+            weigh=partial(weights_of, model) if model.weights else None,
         )
+
+
+def weights_of(model: Model, batch: Batch[AnyVector]) -> Vector | None:
+    weights: Vector | None = model.weigh(Evaluator(batch))
+    return weights

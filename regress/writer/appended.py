@@ -6,7 +6,7 @@ from itertools import compress
 
 from regress.core import cells
 from regress.core.audit import Audit
-from regress.core.batch import Rows, Task, as_list
+from regress.core.batch import AnyVector, Batch, Rows, Task, as_list
 from regress.core.notes import Notes
 from regress.core.text import decode, encode
 from regress.options import Options
@@ -27,14 +27,15 @@ def appended(added: AddedColumns, options: Options, later_notes: Notes, on_termi
         if options.output_delimiter
         else _Kept(table.layout, style)
     )
-    scan = added.scan(partial(_Appending, records, added.new_annotator, len(added.names)))
+    # Between semicolons, a decimal comma may come after the opening rows. A live report takes it up from there on.
+    awaits_comma = added.is_live and style.separator == ";" and not (added.dialect.decimal or options.output_delimiter)
+    new_task = partial(_Appending, records, added.new_annotator, len(added.names), awaits_comma)
     header = records.header(added.names, options.names)
-    for text in scan:
+    for text in added.blocks(new_task, later_notes):
         yield header  # only now, so that an error in the first block leaves nothing printed
         yield text
         header = ""
     yield header
-    later_notes.extend(added.notes(scan.audit))
 
 
 class _Kept:
@@ -109,13 +110,15 @@ class _Appending(Task[bytes]):
 
     cost = 4.0
 
-    def __init__(self, records: _Kept, new_annotator: Callable[[], Annotator], count: int) -> None:
+    def __init__(self, records: _Kept, new_annotator: Callable[[], Annotator], count: int, awaits_comma: bool) -> None:
+        self._awaits_comma = awaits_comma
+        self._has_met_comma = False
         self._records = records
         self._annotator = new_annotator()
         [self._unknown] = records.style.rows(unknown_columns(count, 1))
 
     def take(self, rows: Rows) -> bytes:
-        additions = self._additions(rows)
+        additions = self._with_late_commas(rows) if self._awaits_comma else self._additions(rows)
         text, audit = bytes(rows.text), rows.audit
         plain = self._records.plain_block(text)
         if plain is None or audit.records or b"\r" in text or not text.endswith(b"\n"):
@@ -140,6 +143,16 @@ class _Appending(Task[bytes]):
             additions[line - 1] = self._unknown
         return additions
 
+    def _with_late_commas(self, rows: Rows) -> list[bytes]:
+        """The additions, with decimal commas from the first row that has decimals."""
+        batches = list(rows.batches)
+        additions = self._additions(rows._replace(batches=iter(batches)))
+        first = 1 if self._has_met_comma else min(filter(None, map(_first_with_decimals, batches)), default=0)
+        if first:
+            self._has_met_comma = True
+            additions[first - 1 :] = [text.replace(b".", b",") for text in additions[first - 1 :]]
+        return additions
+
     def _rows_only(self, text: bytes, additions: list[bytes], audit: Audit, *, are_plain: bool) -> bytes:
         """The block's rows, each on one line. A NUL keeps the place of a line break within a record."""
         lines = text.splitlines()
@@ -148,3 +161,11 @@ class _Appending(Task[bytes]):
                 record = audit.records.get(number) or decode(lines[number - 1])
                 lines[number - 1] = encode(self._records.record(record)).replace(b"\n", b"\0")
         return b"\n".join([*compress(lines, additions), b""])
+
+
+def _first_with_decimals(batch: Batch[AnyVector]) -> int | None:
+    """The line of the first row that has a number with decimals."""
+    import numpy as np
+
+    lines = np.asarray(batch.lines)[np.any(batch.digits, axis=0)]
+    return int(lines.min()) if len(lines) else None
