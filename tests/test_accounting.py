@@ -164,13 +164,7 @@ def test_each_line_is_used_noted_or_refused_in_any_order(seed, regress, reading)
             result.refuses("line")
             continue
         assert result.out == answer(lines), text_of(lines) + result.err
-        opens_with_comment = any(line.text.startswith("#") for line in order[: order.index(first_row(order))])
-        may_be_prose = opens_with_comment and (table.is_header_a_comment or not table.has_header)
-        assert lines_noted(result.err) == roles.count(NOTED) or may_be_prose, text_of(lines) + result.err
-
-
-def first_row(lines):
-    return next(line for line in lines if line.role == ROW)
+        assert lines_noted(result.err) == roles.count(NOTED), text_of(lines) + result.err
 
 
 @seeds(100)

@@ -47,6 +47,7 @@ ADVICE = [
     ("day,y\n2 I 70,3\n3 I 70,5\n", "-x days(day)", "give its format", "-x \"days(day, '%d I %y')\"", FIT),
     ("day,y\n" + ROWS, "-x days(day)", "write day alone", "-x day", FIT),
     ("size,y\n12kg,1\n15kg,3\n", "-x size", "factor(size)", "-x factor(size)", FIT),
+    ("k,y\n" + "NA,0\n" * 1500 + "a,1\nb,3\n", "'y ~ k'", "factor(k)", "'y ~ factor(k)'", FIT),
     ("k,y\na,1\nb,3\n", "", "list it in -x, as k", "-x k", FIT),
     ("T \udcb0C,y\n" + ROWS, "-x 'T °C'", "call it c1", "-x c1", FIT),
     ("age,expenses\n" + ROWS, "-y charges", "age and expenses", "-y expenses", FIT),
@@ -78,6 +79,13 @@ def test_a_nameless_table_to_predict_from_may_be_in_either_order(regress):
     assert regress(data, "-x", "a,b", "--predict", "new").out == "10,1,21\n"
     Path("new").write_text("b,a\n10,1\n")
     assert regress(data, "-x", "b,a", "--predict", "new").out == "b,a,fitted\n10,1,3\n"
+
+
+def test_quotes_mend_what_the_advice_says_they_do(regress):
+    regress("k,x,y\n#f00,1,3\n#0f0,2,5\n").refuses("#", "in quotes")
+    assert regress('k,x,y\n"#f00",1,3\n"#0f0",2,5\n').out == FIT
+    regress("x,y\n1000,$2,001\n2000,$4,001\n").refuses("in quotes")
+    assert regress('x,y\n1000,"$2,001"\n2000,"$4,001"\n').out == FIT
 
 
 def test_sums_are_told_from_a_table(regress):

@@ -120,19 +120,9 @@ def random_table(rng):
     terms = [
         rng.choice(TERMS if rng.random() < 0.4 else TERMS[:1]).format(i, rng.choice(numeric)) for i in numeric[:-1]
     ]
-    options = [
-        "-d",
-        separator,
-        "-H",
-        "--decimal",
-        mark,
-        "--not-na",
-        "-999",
-        "--not-na",
-        "-99999999.99999999",
-        "--na",
-        "-",
-    ]
+    options = ["-d", separator, "-H", "--decimal", mark, "--na", "-"]
+    if rng.random() < 0.8:  # Otherwise these may be refused as codes, on which the readers must agree too.
+        options += ["--not-na", "-999", "--not-na", "-99999999.99999999"]
     options += [
         "-y",
         f"c{numeric[-1]}",
