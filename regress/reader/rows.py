@@ -162,10 +162,11 @@ class RowReader:
             return True
         # A header could fail the test of --where like any row, and so hide that its names have changed.
         if self._selection.test and self._kinds[cells[-1]] == WORD:
+            if self._repeats_header(line, cells):
+                return True
             if self._is_other_header(cells):
                 self._start_footer(self._other_header_error(record), table_start, audit)
                 return True
-            return self._repeats_header(line, cells)
         return False
 
     def _is_total(self, cells: list[str]) -> bool:
