@@ -52,7 +52,7 @@ def test_a_name_comes_before_an_expression_and_a_number_that_is_a_name_too_is_re
     ("options", "words"),
     [
         (["-x", "a-c2"], ["'a,c2'", "(a-c2)"]),
-        (["-x", "ln(a)"], ["log"]),
+        (["-x", "lg(a)"], ["log"]),
         (["-x", "log(b c)"], ["{b c}"]),
         (["-x", "9"], ["1 to 3"]),
         (["-x", "a,"], ["{b c} and y"]),

@@ -1,6 +1,6 @@
 """Rows on their way from a source of data to whatever uses them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from regress.core.audit import Audit, Key
@@ -76,6 +76,12 @@ class Batch(NamedTuple, Generic[V]):
         labels = {column: Labels(as_list(codes), levels) for column, (codes, levels) in self.labels.items()}
         return Batch(as_list(self.lines), vectors, labels)
 
+    def with_labels(self, coders: "Mapping[int, Coder]") -> "Batch[V]":
+        """Return the batch with further labels, which these work out from its cells."""
+        if not coders:
+            return self
+        return self._replace(labels=self.labels | {label: coder(self) for label, coder in coders.items()})
+
     def keys(self, columns: Sequence[int]) -> list[Key]:
         """Return each row's text in these columns."""
         if not columns:
@@ -109,6 +115,22 @@ class Batch(NamedTuple, Generic[V]):
             raise
 
 
+Coder = Callable[[Batch[AnyVector]], Labels]  # whose levels only ever grow; an error has its row's line
+
+
+class Derivation(Protocol):
+    """How a label such as `year(day)` comes from a row's cells."""
+
+    @property
+    def inputs(self) -> tuple[Input, ...]: ...
+
+    @property
+    def labels(self) -> tuple[int, ...]: ...
+
+    def coder(self) -> Coder:
+        """Return a new coder, which has met no level yet."""
+
+
 class Test(Protocol):
     """A condition on rows."""
 
@@ -124,13 +146,15 @@ class Selection(NamedTuple):
     """What to read of each row."""
 
     inputs: tuple[Input, ...]
-    labels: tuple[int, ...] = ()
-    keys: tuple[int, ...] = ()  # the labels by which rows that are left out are counted
+    labels: tuple[int, ...] = ()  # the columns that are read as text
+    keys: tuple[int, ...] = ()  # the labels, perhaps derived ones, by which rows that are left out are counted
     vacant: tuple[int, ...] = ()  # columns that were left out as empty, and must stay so
     test: Test | None = None
     strict: bool = False  # a row left out is an error
     every_row: bool = False  # the audit keeps the rows that are in no batch
     has_formula: bool = False  # advice must then speak of the formula, not of -x and -y
+    derived: Mapping[int, Derivation] = {}  # further labels, numbered after the table's columns
+    compared: Mapping[int, set[str]] = {}  # labels that are only compared, and with which texts
 
 
 class Rows(NamedTuple):

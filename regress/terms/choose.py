@@ -1,7 +1,7 @@
 """From the model options and a table's columns to a model."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from regress.core import limits
@@ -11,9 +11,10 @@ from regress.core.schema import ABSENT, EMPTY, Schema
 from regress.terms import defaults
 from regress.terms.contrasts import Contrasts
 from regress.terms.expression import power
+from regress.terms.labels import keys_in, labels_in
 from regress.terms.model import Model
 from regress.terms.named import terms_in
-from regress.terms.term import Term, columns_of
+from regress.terms.term import Label, Term, column_of, columns_of, variables_of
 
 
 class Request(NamedTuple):
@@ -39,27 +40,28 @@ class _Equation(NamedTuple):
     response: Term
     predictors: list[Term]
     intercept: bool
-    absorbed: tuple[int, ...]
+    absorbed: list[Label]
     unused: list[int]  # the columns that could not be default predictors
     contrasts: Contrasts | None = None  # None leaves them to the model
 
 
 def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
     """Return the model, and notes on the columns that it leaves out."""
-    keys = _labels(request.keys, schema, "-g")
-    absorbed = _labels(request.absorbed, schema, "--absorb")
-    clusters = _labels([request.cluster] if request.cluster else [], schema, "--cluster")
+    keys = _labels(request.keys, schema, keys_in)
+    absorbed = _labels(request.absorbed, schema)
+    clusters = _labels([request.cluster] if request.cluster else [], schema)
     if len(clusters) > 1:
         raise UsageError("--cluster takes one column")
     weights = _one_term(request.weights, schema, "-w")
     sigma = _one_term(request.sigma, schema, "--sigma")
     _refuse_defaults_beside(weights or sigma, request)
 
-    taken = {*keys, *absorbed, *clusters, *columns_of([weights, sigma])}
+    of_labels = {column_of(variable) for label in (*keys, *absorbed, *clusters) for variable in variables_of(label)}
+    taken = of_labels | columns_of([weights, sigma])
     if request.formula:
-        equation = _from_formula(request.formula, schema, taken)
+        equation = _from_formula(request.formula, [*keys, *clusters], schema, taken)
     else:
-        equation = _from_options(request, schema, taken, absorbed)
+        equation = _from_options(request, absorbed, [*keys, *clusters], schema, taken)
     notes = _notes(equation, request, schema)
     if equation.absorbed and not (equation.intercept and equation.predictors):
         raise UsageError("absorbed effects hold the intercept, and need a predictor beside them")
@@ -73,7 +75,7 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
         weights=weights,
         sigma=sigma,
         keys=keys,
-        absorbed=tuple(dict.fromkeys(equation.absorbed)),
+        absorbed=equation.absorbed,
         cluster=clusters[0] if clusters else None,
         test=_test(request.where, schema),
         vacant=tuple(column for column in equation.unused if schema.kinds[column] in (EMPTY, ABSENT)),
@@ -85,12 +87,10 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
     return model, notes
 
 
-def _labels(texts: Iterable[str], schema: Schema, option: str) -> tuple[int, ...]:
-    terms = [term for text in texts for term in terms_in(text, schema)]
-    for term in terms:
-        if term.node.op != "cell":
-            raise UsageError(f"{option} takes columns, not an expression such as {quoted(term.name)}")
-    return tuple(term.node.inputs[0].column for term in terms)
+def _labels(
+    texts: Iterable[str], schema: Schema, read: Callable[[str, Schema], list[Label]] = labels_in
+) -> list[Label]:
+    return [label for text in texts for label in read(text, schema)]
 
 
 def _one_term(text: str | None, schema: Schema, option: str) -> Term | None:
@@ -109,21 +109,32 @@ def _refuse_defaults_beside(spread: Term | None, request: Request) -> None:
         raise UsageError(f"with the expression {quoted(spread.name)} as weights or error bars, give both -x and -y")
 
 
-def _from_formula(text: str, schema: Schema, taken: set[int]) -> _Equation:
+def _from_formula(text: str, other_labels: list[Label], schema: Schema, taken: set[int]) -> _Equation:
     from regress.terms.formula import read_formula
 
     formula = read_formula(text, schema, taken)
-    absorbed = _labels(formula.absorbed, schema, "|")
+    if formula.has_dot:
+        named = columns_of([formula.response, *formula.predictors])
+        in_doubt = defaults.columns_in_doubt([*other_labels, *formula.absorbed])
+        defaults.refuse_doubt(in_doubt, named, schema, "a predictor", "name the predictors in place of the dot")
     return _Equation(
-        formula.response, formula.predictors, formula.intercept, absorbed, formula.unused, formula.contrasts
+        formula.response, formula.predictors, formula.intercept, formula.absorbed, formula.unused, formula.contrasts
     )
 
 
-def _from_options(request: Request, schema: Schema, taken: set[int], absorbed: tuple[int, ...]) -> _Equation:
+def _from_options(
+    request: Request, absorbed: list[Label], other_labels: list[Label], schema: Schema, taken: set[int]
+) -> _Equation:
     predictors = [term for text in request.predictors for term in terms_in(text, schema, as_predictors=True)]
     response = _one_term(request.response, schema, "-y")
+    in_doubt = defaults.columns_in_doubt([*other_labels, *absorbed])
+    if not predictors:
+        remedy = "give -x" if response else "give both -x and -y"
+        defaults.refuse_doubt(in_doubt, columns_of([response]), schema, "in the fit too", remedy)
     if response is None:
         response = defaults.default_response(schema, taken, columns_of(predictors))
+        up_to_response = set(range(response.node.inputs[0].column))
+        defaults.refuse_doubt(in_doubt, up_to_response | columns_of(predictors), schema, "the response", "give -y")
     unused: list[int] = []
     if not predictors:
         predictors, unused = defaults.default_predictors(schema, taken | columns_of([response]))

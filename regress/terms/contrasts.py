@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from regress.terms.term import Factor, Term
+from regress.terms.term import Factor, Term, formula_of
 
 Contrasts = list[list[bool]]  # by term, then by category: whether the other levels are measured from the baseline
-Monomial = frozenset[tuple[int | str, int]]  # each of a product's variables, by column or by formula, with its power
+Monomial = frozenset[tuple[str, int]]  # the formula of each of a product's variables, with its power
 
 
 def contrasts_of(terms: Sequence[Term], intercept: bool, monomials: Sequence[Monomial] = ()) -> Contrasts:
@@ -39,9 +39,11 @@ def monomial_of(pieces: Sequence[Term | Factor]) -> Monomial:
     return frozenset(powers.items())
 
 
-def _variable_names(piece: Term | Factor) -> list[int | str]:
+def _variable_names(piece: Term | Factor) -> list[str]:
     if isinstance(piece, Factor):
-        return [piece.column]
+        label = formula_of(piece.label)
+        # A test is one variable, as a number or as a category; but x and factor(x) are two.
+        return [label if piece.derived and piece.derived.is_logical else f"factor({label})"]
     if piece.pieces:
         return [name for inner in piece.pieces for name in _variable_names(inner)]
     if piece.node.op == "*" and not piece.is_one_variable:

@@ -1,10 +1,12 @@
 """The response and the predictors where the user names none, and what is said of the columns that are left out."""
 
+from collections.abc import Sequence
+
 from regress.core import limits
-from regress.core.errors import RegressError, UsageError, listed
+from regress.core.errors import RegressError, UsageError, listed, quoted
 from regress.core.schema import ABSENT, CODES, DATES, LOGICAL, MIXED, NUMBERS, TEXT, Schema
 from regress.terms.named import column_term, piece_of, product
-from regress.terms.term import Term
+from regress.terms.term import Label, Term
 
 _NUMERIC = (NUMBERS, MIXED, LOGICAL)
 _WAYS_TO_USE = {TEXT: "{}", CODES: "factor({})", DATES: "days({})"}
@@ -32,6 +34,30 @@ def default_predictors(schema: Schema, taken: set[int]) -> tuple[list[Term], lis
     if len(numeric) > limits.TERMS:
         raise RegressError(too_many_terms(len(numeric)))
     return [product([piece_of(column_term(column, schema), schema)]) for column in numeric], unused
+
+
+def columns_in_doubt(labels: Sequence[Label]) -> dict[int, str]:
+    """Return the columns of numbers that derived labels are computed from, each with such a label's name.
+
+    With `-g 'x > 3'`, one user wants a line in x on each side of 3, and another only to split the rows by x.
+    Dates and text are no defaults in any case, and a column that is a label itself, or half of a pair, is taken.
+    """
+    in_doubt: dict[int, str] = {}
+    taken = set()
+    for label in labels:
+        if isinstance(label, int):
+            taken.add(label)
+        else:
+            taken.update(label.text_parts)
+            in_doubt |= {source.column: label.name for source in label.inputs if not source.is_time}
+    return {column: name for column, name in in_doubt.items() if column not in taken}
+
+
+def refuse_doubt(in_doubt: dict[int, str], settled: set[int], schema: Schema, part: str, remedy: str) -> None:
+    """Raise an error if one of the columns in doubt, other than those `settled`, might be meant to play this part."""
+    for column, label in in_doubt.items():
+        if column not in settled and _kind(schema, column) in _NUMERIC:
+            raise UsageError(f"{quoted(label)} uses {schema.name(column)}, which may or may not be {part}; {remedy}")
 
 
 def too_many_terms(count: int, *, has_formula: bool = False) -> str:

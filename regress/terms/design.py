@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from regress.core import limits
 from regress.core.batch import Indexes, Labels
 from regress.core.errors import RegressError, listed, quoted
-from regress.terms.expression import ONE
+from regress.terms.expression import ONE, spellings
 from regress.terms.model import Model
 from regress.terms.term import Factor, Term
 
@@ -27,7 +27,7 @@ class Positions:
     """Where each label is among some levels. It keeps what it has looked up, as a reader's levels only ever grow."""
 
     def __init__(self, positions: dict[str, int]) -> None:
-        self._positions = positions
+        self._positions = _with_other_spellings(positions)
         self._levels: list[str] | None = None  # the reader's, which `_by_code` is for
         self._by_code: Ints
 
@@ -42,6 +42,15 @@ class Positions:
             new_positions = map(self._positions.get, new_levels, itertools.repeat(UNSEEN))
             self._by_code = np.append(self._by_code, np.fromiter(new_positions, np.int64))
         return self._by_code.take(labels.codes)
+
+
+def _with_other_spellings(positions: dict[str, int]) -> dict[str, int]:
+    """Let a bool find its level however it is spelled: a fit to a frame has TRUE, where a file may have True."""
+    others: dict[str, int] = {}
+    for ways in map(spellings, ("TRUE", "FALSE")):
+        if seen := [way for way in ways if way in positions]:
+            others |= dict.fromkeys(ways, positions[seen[0]])
+    return others | positions if others else positions
 
 
 class Span(NamedTuple):

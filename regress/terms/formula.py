@@ -10,9 +10,10 @@ from regress.core.errors import UsageError, quoted
 from regress.core.schema import LOGICAL, MIXED, NUMBERS, TEXT, Schema
 from regress.terms.contrasts import Contrasts, contrasts_of, monomial_of
 from regress.terms.expression import refuse_long
+from regress.terms.labels import labels_in
 from regress.terms.named import column_term, piece_of, product, terms_in, variable
-from regress.terms.term import Factor, Term, columns_of
-from regress.terms.tokens import TOKEN, argument_of, nesting, outside_brackets, parted
+from regress.terms.term import Factor, Label, Term, column_of, columns_of, variables_of
+from regress.terms.tokens import COMPARISON_SIGNS, TOKEN, argument_of, holds_test, nesting, outside_brackets, parted
 from regress.terms.whole_names import WholeNames
 
 Terms = list[frozenset[int]]  # each is its variables, numbered as they first appear
@@ -25,8 +26,9 @@ class Formula(NamedTuple):
     predictors: list[Term]  # in R's order: by how many variables they hold, and then as written
     contrasts: Contrasts
     intercept: bool
-    absorbed: list[str]  # the text of each term after the bar
+    absorbed: list[Label]
     unused: list[int]  # the columns that `.` cannot use, and no other term does
+    has_dot: bool
 
 
 def read_formula(text: str, schema: Schema, taken: set[int]) -> Formula:
@@ -42,24 +44,31 @@ def read_formula(text: str, schema: Schema, taken: set[int]) -> Formula:
 
 
 def _formula(text: str, schema: Schema, taken: set[int]) -> Formula:
-    left, right, absorbed = _sides(text)
+    left, right, effects = _sides(text)
     responses = terms_in(left, schema)
     if len(responses) != 1:
         raise UsageError("the response is one term")
     [response] = responses
-    effects = [term for part in absorbed for term in terms_in(part, schema)]
+    absorbed = [label for part in effects for label in labels_in(part, schema)]
+    of_effects = {column_of(variable) for label in absorbed for variable in variables_of(label)}
 
-    parser = _Parser(right, schema, taken | columns_of([response, *effects]))
+    parser = _Parser(right, schema, taken | columns_of([response]) | of_effects)
     products = parser.products()
     predictors = [product(pieces) for pieces in products]
-    if any(term.formula == response.formula for term in predictors):
+    if any(response.formula in (term.formula, _test_of(term)) for term in predictors):
         raise UsageError(f"{response.name} is on both sides")
     if not (predictors or parser.intercept):
         raise UsageError("there is nothing to fit")
     contrasts = contrasts_of(predictors, parser.intercept, [monomial_of(pieces) for pieces in products])
     used = columns_of(predictors)
     unused = [column for column in parser.unused if column not in used]
-    return Formula(response, predictors, contrasts, parser.intercept, absorbed, unused)
+    return Formula(response, predictors, contrasts, parser.intercept, absorbed, unused, parser.has_dot)
+
+
+def _test_of(term: Term) -> str | None:
+    """Return the formula of the test that a predictor is, if it is one."""
+    derived = term.factors[0].derived if len(term.pieces) == 1 else None
+    return derived.formula if derived and derived.is_logical else None
 
 
 def _is_right_side(schema: Schema, text: str) -> bool:
@@ -95,6 +104,7 @@ class _Parser:
 
     def __init__(self, text: str, schema: Schema, taken: set[int]) -> None:
         self.intercept = True
+        self.has_dot = False
         self.unused: list[int] = []
         self._text = text
         self._schema = schema
@@ -128,6 +138,8 @@ class _Parser:
             return UsageError("something is missing at the end")
         if self._next() == "/":
             return UsageError("write a quotient as I(a/b), or nesting as a + a:b")
+        if self._next() in COMPARISON_SIGNS:
+            return UsageError("write a test inside I(), as in I(x > 3)")
         return UsageError(f"{quoted(self._next())} is out of place")
 
     def _sum(self, depth: int) -> Terms:
@@ -171,7 +183,7 @@ class _Parser:
         if digit := self._take("0", "1"):
             self.intercept = digit == ("0" if self._is_subtracting else "1")
             return []
-        if self._take("("):
+        if not self._opens_test() and self._take("("):
             terms = self._sum(depth + 1)
             if not self._take(")"):
                 raise self._unexpected()
@@ -184,6 +196,17 @@ class _Parser:
                 "a power of a sum has two meanings; write I((a+b)^2) for the square, or a*b for the crossing"
             )
         return terms
+
+    def _opens_test(self) -> bool:
+        """Whether a parenthesis is next that holds a comparison. That is one variable, as it would be inside I()."""
+        depth = 0
+        for token in reversed(self._tokens):
+            depth += nesting(token[0])
+            if depth <= 0:
+                break
+            if depth == 1 and token[0] in COMPARISON_SIGNS:
+                return True
+        return False
 
     def _variable_text(self) -> str:
         """Pass over a name or a call, with any power, and return its text."""
@@ -210,6 +233,7 @@ class _Parser:
         """Return a term for each column of numbers or text that has no other part."""
         schema = self._schema
         terms = []
+        self.has_dot = True
         self.unused = []
         for column in range(schema.width):
             if column in self._taken:
@@ -230,13 +254,13 @@ class _Parser:
 
 
 def _unshielded(text: str) -> str:
-    """Return a variable without its I(), which only shields arithmetic and so is in no name.
+    """Return a variable without its I(), which only shields arithmetic and so is in no name but a test's.
 
     >>> _unshielded("I(a*b)"), _unshielded("I(a+b)"), _unshielded("I(a)^2")
     ('a*b', '(a+b)', 'I(a)^2')
     """
     inner = argument_of(text, "I")
-    if inner is None:
+    if inner is None or holds_test(inner):
         return text
     return f"({inner})" if outside_brackets(inner, "+-") else inner
 

@@ -10,9 +10,10 @@ from functools import partial, reduce
 from regress.core.errors import UsageError, quoted
 from regress.core.schema import LOGICAL, TEXT, Schema
 from regress.core.text import composed
+from regress.terms.derived import Derived
 from regress.terms.expression import ONE, apply, cell
-from regress.terms.term import Factor, Term
-from regress.terms.tokens import TOKEN, argument_of, outside_brackets, parted, unquoted
+from regress.terms.term import Factor, Label, Term, formula_of
+from regress.terms.tokens import TOKEN, argument_of, holds_test, outside_brackets, parted, unquoted
 
 
 def column_term(column: int, schema: Schema) -> Term:
@@ -22,26 +23,36 @@ def column_term(column: int, schema: Schema) -> Term:
 def terms_in(text: str, schema: Schema, *, as_predictors: bool = False) -> list[Term]:
     """Return the terms in a list such as `2-4,log(dose)`. Only `as_predictors` can they hold categories."""
     text = text.strip()
-    if columns := _columns(text, schema):
+    if columns := columns_in(text, schema):
         terms = [column_term(column, schema) for column in columns]
         return [product([piece_of(term, schema)]) for term in terms] if as_predictors else terms
     if len(parts := parted(text, ",")) > 1:
         return [term for part in parts for term in terms_in(part, schema, as_predictors=as_predictors)]
-    return [_predictor(text, schema) if as_predictors else _numeric(text, schema)]
+    return [_predictor(text, schema) if as_predictors else numeric(text, schema)]
 
 
 def variable(text: str, schema: Schema, *, may_be_constant: bool = False) -> Term | Factor:
     """Return one piece of a product."""
-    return _factor(text, schema) or _numeric(text, schema, may_be_constant=may_be_constant)
+    arguments = argument_of(text, "factor", "as.factor", "C")
+    if arguments is not None:
+        return _declared_factor(text, parted(arguments, ","), schema)
+    return piece_of(numeric(text, schema, may_be_constant=may_be_constant), schema)
 
 
 def piece_of(term: Term, schema: Schema) -> Term | Factor:
-    """Return what a term is among the predictors, where a column of text or a logical one is a category."""
+    """Return what a term is among the predictors, where a column of text, and anything logical, is a category."""
+    is_text = term.node.op == "cell" and schema.kinds[term.node.inputs[0].column] in (TEXT, LOGICAL)
+    return _as_factor(term) if is_text or term.node.is_logical else term
+
+
+def label_of(term: Term) -> Label:
+    """Return the label that has a level for each of a column's texts, or for each of an exact term's values."""
     if term.node.op == "cell":
-        column = term.node.inputs[0].column
-        if schema.kinds[column] in (TEXT, LOGICAL):
-            return Factor(column, term.name)
-    return term
+        return term.node.inputs[0].column
+    if term.node.is_rounded:
+        remedy = "use a test such as x > 10, or a term with no / or function in doubles"
+        raise UsageError(f"{quoted(term.name)} is rounded, and only columns and exact terms have levels; {remedy}")
+    return Derived(term.name, (term.node,))
 
 
 def product(pieces: Sequence[Term | Factor]) -> Term:
@@ -49,13 +60,13 @@ def product(pieces: Sequence[Term | Factor]) -> Term:
     name = "*".join(piece.name for piece in pieces)
     numbers = [piece.node for piece in pieces if isinstance(piece, Term)]
     node = reduce(partial(apply, "*"), numbers) if numbers else ONE
-    categories = [piece.column for piece in pieces if isinstance(piece, Factor)]
+    categories = [formula_of(piece.label) for piece in pieces if isinstance(piece, Factor)]
     if len(set(categories)) < len(categories):
         raise UsageError(f"{quoted(name)} has the same category twice")
     return Term(name, node, tuple(pieces) if categories else ())
 
 
-def _columns(text: str, schema: Schema) -> Sequence[int]:
+def columns_in(text: str, schema: Schema) -> Sequence[int]:
     """Return the columns that the text is the name, the number or a range of; none if it is something else."""
     named = schema.find(text)
     if re.fullmatch("[0-9]{1,9}", text) and 0 < int(text) <= schema.width:
@@ -76,43 +87,53 @@ def _columns(text: str, schema: Schema) -> Sequence[int]:
 
 
 def _predictor(text: str, schema: Schema) -> Term:
-    """Return an expression, or a product that holds categories."""
+    """Return an expression, a test, or a product that holds categories."""
+    if holds_test(text):
+        return product([variable(text, schema)])
     if outside_brackets(text, "+-"):
-        _numeric(text, schema)  # A mistake within the sum is reported first.
+        numeric(text, schema)  # A mistake within the sum is reported first.
         separate = ",".join(parted(text, "+-"))
         raise UsageError(f"for separate predictors write {quoted(separate)}, or for a single one {quoted(f'({text})')}")
     parts = parted(text, "*")
-    if not any(_factor(part, schema) for part in parts):
-        return _numeric(text, schema)
-    return product([variable(part, schema, may_be_constant=True) for part in parts])
+    if len(parts) == 1:
+        piece = variable(text, schema)
+        return piece if isinstance(piece, Term) else product([piece])
+    factors = [_factor_in_product(part, schema) for part in parts]
+    if not any(factors):
+        return numeric(text, schema)
+    return product([factor or numeric(part, schema, may_be_constant=True) for factor, part in zip(factors, parts)])
 
 
-def _numeric(text: str, schema: Schema, *, may_be_constant: bool = False) -> Term:
+def _factor_in_product(text: str, schema: Schema) -> Factor | None:
+    """Return the category that a piece of a product is, if any. In `(x-3)*(x>3)` the test is only a number."""
+    if not re.fullmatch(TOKEN, text) and argument_of(text, "factor", "as.factor", "C", "I") is None:
+        return None
+    piece = variable(text, schema, may_be_constant=True)
+    return piece if isinstance(piece, Factor) else None
+
+
+def numeric(text: str, schema: Schema, *, may_be_constant: bool = False) -> Term:
+    """Return an expression as a number, even if it is a test or a column of text."""
     from regress.terms.parse import Tree, built, parse
 
-    node = built(text, schema, Tree.build) if may_be_constant else parse(text, schema)
+    node = built(text, schema, Tree.term) if may_be_constant else parse(text, schema)
     if node.op == "cell":
         return column_term(node.inputs[0].column, schema)
     return Term(text, node, is_one_variable=argument_of(text, "I") is not None)
 
 
-def _factor(text: str, schema: Schema) -> Factor | None:
-    """Return the category that the text names, by `factor()` or as a column of text, or None if it names none."""
-    arguments = argument_of(text, "factor", "as.factor", "C")
-    if arguments is not None:
-        return _declared_factor(text, parted(arguments, ","), schema)
-    if not re.fullmatch(TOKEN, text):
-        return None
-    piece = piece_of(_numeric(text, schema, may_be_constant=True), schema)
-    return piece if isinstance(piece, Factor) else None
-
-
 def _declared_factor(text: str, arguments: list[str], schema: Schema) -> Factor:
     terms = terms_in(arguments[0], schema)
     baseline = _level(arguments[1]) if len(arguments) > 1 else None
-    if len(terms) != 1 or terms[0].node.op != "cell" or len(arguments) > 2 or baseline == "":
+    if len(terms) != 1 or len(arguments) > 2 or baseline == "":
         raise UsageError(f"{quoted(text)}: factor takes a column and perhaps a baseline, as in factor(c1, 'placebo')")
-    return Factor(terms[0].node.inputs[0].column, terms[0].name, baseline)
+    return _as_factor(terms[0], baseline)
+
+
+def _as_factor(term: Term, baseline: str | None = None) -> Factor:
+    """A level's name follows the category's, so a bare test gets parentheses: `(x>3)=TRUE`."""
+    is_bare_test = term.node.is_logical and argument_of(term.name, "I", "") is None
+    return Factor.of(label_of(term), f"({term.name})" if is_bare_test else term.name, baseline)
 
 
 def _level(text: str) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from regress.core.batch import Batch, Selection
+from regress.core.batch import Batch, Coder, Selection
 from regress.core.errors import RegressError, counted, listed, quoted
 from regress.core.schema import Schema
 from regress.core.vector import V
 from regress.terms.model import Model
-from regress.terms.term import Term, column_of, columns_of, inputs_of
+from regress.terms.term import Term, column_of, columns_of
 
 
 class OtherTable(NamedTuple):
@@ -16,28 +16,32 @@ class OtherTable(NamedTuple):
 
     selection: Selection
     fitted_columns: dict[int, int]  # for each column that is read, the fitted table's that it stands for
+    coders: dict[int, Coder]  # for the derived labels
 
     def as_fitted(self, batch: Batch[V]) -> Batch[V]:
-        """The same rows, with their columns numbered as the fitted table's are."""
+        """Return the same rows, with their columns numbered as the fitted table's are, and with derived labels."""
         columns = self.fitted_columns
         vectors = {source._replace(column=columns[source.column]): vector for source, vector in batch.vectors.items()}
-        return Batch(batch.lines, vectors, {columns[column]: labels for column, labels in batch.labels.items()})
+        labels = {columns[column]: labels for column, labels in batch.labels.items()}
+        return Batch(batch.lines, vectors, labels).with_labels(self.coders)
 
 
 def other_table(model: Model, schema: Schema, terms: Sequence[Term], keys: tuple[int, ...], strict: bool) -> OtherTable:
-    """To read these terms and keys from a table with this schema; and with any predictor, the model's effects."""
+    """Return how to read these terms and keys from a table with this schema; and with any predictor, the effects."""
     absorbed = model.absorbed if any(term in model.predictors for term in terms) else ()
-    variables = [variable for term in terms for variable in term.variables]
-    labels = [*keys, *(variable for variable in variables if isinstance(variable, int)), *absorbed]
-    there = match_columns(list(dict.fromkeys([*keys, *map(column_of, variables), *absorbed])), model, schema)
+    readings = [*model.readings_of([], keys), *model.readings_of(terms, absorbed)]
+    there = match_columns(list(dict.fromkeys(map(column_of, readings))), model, schema)
+    here = model.selection_of(terms, [*keys, *absorbed])
     selection = Selection(
-        inputs=tuple(source._replace(column=there[source.column]) for source in inputs_of(terms)),
-        labels=tuple(dict.fromkeys(there[column] for column in labels)),
-        keys=tuple(there[column] for column in keys),
+        inputs=tuple(source._replace(column=there[source.column]) for source in here.inputs),
+        labels=tuple(dict.fromkeys(there[column] for column in here.labels)),
+        keys=tuple(there[key] for key in keys if key not in model.derived),
         strict=strict,
         has_formula=model.has_formula,
+        compared={there[column]: texts for column, texts in here.compared.items()},
     )
-    return OtherTable(selection, {column: fitted for fitted, column in there.items()})
+    coders = {label: derivation.coder() for label, derivation in here.derived.items()}
+    return OtherTable(selection, {column: fitted for fitted, column in there.items()}, coders)
 
 
 def match_columns(needed: list[int], model: Model, other: Schema) -> dict[int, int]:

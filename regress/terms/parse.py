@@ -5,32 +5,53 @@ import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from typing import TypeVar
+from functools import partial, reduce
 
-from regress.core import cells, limits
+from regress.core import cells, dates, limits
 from regress.core.errors import RegressError, UsageError, quoted
-from regress.core.schema import Schema
-from regress.terms.expression import FUNCTIONS, Node, apply, cell, literal, power, refuse_long
-from regress.terms.tokens import TOKEN, outside_brackets, parted, unquoted
+from regress.core.schema import DATES, LOGICAL, TEXT, Schema
+from regress.core.text import composed
+from regress.terms.expression import (
+    ONE,
+    Node,
+    apply,
+    as_decimal,
+    cell,
+    connected,
+    has_text,
+    literal,
+    power,
+    refuse_long,
+)
+from regress.terms.functions import CLOCK, FUNCTIONS, NUMBER, SYNONYMS, TIME
+from regress.terms.tokens import COMPARISON_SIGNS, NAME, TOKEN, holds_test, outside_brackets, parted, unquoted
+from regress.terms.typed import typed_number
 
-__all__ = ["TOKEN", "Tree", "built", "outside_brackets", "parse", "parted", "unquoted"]
+__all__ = ["TOKEN", "Tree", "built", "outside_brackets", "parse", "parse_test", "parted", "unquoted"]
 
-T = TypeVar("T")
-
-_IN_PYTHON = {"^": "**", **{sign: sign for sign in ("+", "-", "*", "/", "**", "(", ")", ",")}}
+# Python's spelling of each sign. R's & | ! bind as loosely as Python's words do.
+_IN_PYTHON = {sign: sign for sign in ("+", "-", "*", "/", "**", "(", ")", ",", *COMPARISON_SIGNS)}
+_IN_PYTHON |= {"^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
 _ARITHMETIC = {ast.Add: "+", ast.Mult: "*", ast.Div: "/"}
-_TIMES = ("days", "seconds")
+_COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_TRUTHS = {"TRUE": 1, "True": 1, "FALSE": 0, "False": 0}
 _STRPTIME_CODES = frozenset("aAwdbBmyYHIpMSfzZjUWcxXGuV%")
 _TOO_DEEP = f"it is nested beyond the limit of {limits.NESTING} levels"
 
 
 def parse(text: str, schema: Schema) -> Node:
     """Return the tree of an expression, which must use some column."""
-    node = built(text, schema, Tree.build)
-    if not node.inputs:
+    node = built(text, schema, Tree.term)
+    if not node.variables:
         remedy = f"in an expression, write c before a column's number: {_with_a_column(text, schema)}"
         raise UsageError(f"{quoted(text)} uses no column; {remedy}")
     return node
+
+
+def parse_test(text: str, schema: Schema) -> Node:
+    """Return the tree of an expression that must be a test."""
+    return built(text, schema, Tree.test, is_test=True)
 
 
 def _with_a_column(text: str, schema: Schema) -> str:
@@ -43,23 +64,47 @@ def _with_a_column(text: str, schema: Schema) -> str:
     return f"{text[: guess.start()]}c{text[guess.start() :]}"
 
 
-def built(text: str, schema: Schema, build: "Callable[[Tree, ast.expr], T]", signs: dict[str, str] | None = None) -> T:
-    """Return what `build` makes of the text's syntax. `signs` is any further operators, each with Python's spelling."""
-    operators = _IN_PYTHON | (signs or {})
+def built(text: str, schema: Schema, build: "Callable[[Tree, ast.expr], Node]", *, is_test: bool = False) -> Node:
+    """Return what `build` makes of the text's syntax, or raise an error that quotes the text."""
     try:
         refuse_long(len(text))
         tokens = re.findall(TOKEN, text)
-        # Placeholders keep Python's keywords and its spellings of numbers out of the matter.
-        source = " ".join(operators.get(token, f"t{i}") for i, token in enumerate(tokens))
-        return build(Tree(tokens, schema), ast.parse(source, mode="eval").body)
+        return build(Tree(tokens, schema), ast.parse(_in_python(tokens, schema), mode="eval").body)
     except (RecursionError, MemoryError):
         message = _TOO_DEEP
     except SyntaxError as error:
-        what = "a test such as x > 0 and site == 'north'" if signs else "an expression or a column"
-        message = _TOO_DEEP if "nested" in error.msg else f"not {what}; {schema.offer(text)}"
+        message = _TOO_DEEP if "nested" in error.msg else _not_understood(text, schema, is_test)
     except RegressError as error:
         message = error.message
     raise UsageError(message if quoted(text) in message else f"{quoted(text)}: {message}")
+
+
+def _not_understood(text: str, schema: Schema, is_test: bool) -> str:
+    if is_test or holds_test(text) or "=" in re.findall(TOKEN, text):
+        return f"not a test such as x > 0 and site == 'north'; {schema.offer(text)}"
+    return f"not an expression or a column; {schema.offer(text)}"
+
+
+def _in_python(tokens: list[str], schema: Schema) -> str:
+    """Return the source that Python is to parse: `t0 ** t2 > t4` for `x^2 > 9`.
+
+    Placeholders keep Python's keywords and its spellings of numbers out of the matter. The words of a test may also be
+    columns' names, so `and` and `or` count only after an operand, and `not` only before one.
+    """
+    words = []
+    follows_operand = False
+    for place, token in enumerate(tokens):
+        if token in ("and", "or") and follows_operand:
+            word = token
+        elif token == "not":
+            next_token = tokens[place + 1] if place + 1 < len(tokens) else ")"
+            is_name = schema.find(token) is not None and next_token != "(" and next_token in _IN_PYTHON
+            word = f"t{place}" if is_name else token
+        else:
+            word = _IN_PYTHON.get(token, f"t{place}")
+        words.append(word)
+        follows_operand = word in (")", f"t{place}")
+    return " ".join(words)
 
 
 class Tree:
@@ -82,6 +127,21 @@ class Tree:
         token = self.token(syntax)
         return sign + token if re.match(r"\.?[0-9]", token) else ""
 
+    def term(self, syntax: ast.expr) -> Node:
+        """Return the node of a whole term, whose formula must be short enough to be read back from stored sums."""
+        node = self.build(syntax)
+        refuse_long(len(node.formula))
+        return node
+
+    def test(self, syntax: ast.expr) -> Node:
+        """Return a node that must be a test, as a frame's bool column is."""
+        node = self.build(syntax)
+        if self._kind(node) == LOGICAL:
+            return apply("!=", node, _constant(Fraction(0)))
+        if not node.is_logical:
+            raise UsageError("a test compares two things with < <= > >= == or !=")
+        return node
+
     def build(self, syntax: ast.expr) -> Node:
         match syntax:
             case ast.Name():
@@ -98,20 +158,103 @@ class Tree:
                 return apply(_ARITHMETIC[type(op)], self.build(left), self.build(right))
             case ast.Call(ast.Name() as function, [argument, *more], []):
                 return self._call(self.token(function), argument, more)
-        raise UsageError("only + - * / ^ and functions of one argument are allowed")
+            case ast.UnaryOp(ast.Not(), operand):
+                return apply("not", self.test(operand))
+            case ast.BoolOp(op, operands):
+                return connected("and" if isinstance(op, ast.And) else "or", [self.test(part) for part in operands])
+            case ast.Compare(left, ops, rights) if all(type(op) in _COMPARISONS for op in ops):
+                signs = [_COMPARISONS[type(op)] for op in ops]
+                return connected("and", list(map(self._comparison, [left, *rights], signs, rights)))
+        raise UsageError("only + - * / ^, tests and functions are allowed")
 
-    def _call(self, function: str, argument: ast.expr, more: list[ast.expr]) -> Node:
-        if function in _TIMES:
+    def _kind(self, node: Node) -> str | None:
+        """Return what a bare column holds, and None for any other term."""
+        return self.schema.kinds[node.inputs[0].column] if node.op == "cell" else None
+
+    def _beside(self, syntax: ast.expr, other: Node) -> Node:
+        """Return a term that is set against the other. There, a bare number may be a percentage, or be in doubt."""
+        if number := self.number(syntax):
+            return _constant(typed_number(number, other, self.schema))
+        return self.build(syntax)
+
+    def _comparison(self, left: ast.expr, sign: str, right: ast.expr) -> Node:
+        if unquoted(self.token(left)) is not None or self.number(left):
+            left, right = right, left
+            sign = _MIRRORED[sign]
+        subject = self.build(left)
+        text = unquoted(self.token(right))
+        if text is not None:
+            return self._comparison_with_text(subject, sign, text)
+        if self._kind(subject) == TEXT:
+            raise UsageError(f"text goes in quotes, as in {self._column_name(subject)} == 'north'")
+        other = self._beside(right, subject)
+        if not (subject.variables or other.variables):
+            raise UsageError("it uses no column; write c before a column's number, as in c1 > 0")
+        if self._kind(subject) == DATES and not other.variables:
+            raise UsageError(f"a date goes in quotes, as in {self._column_name(subject)} < '2024-01-31'")
+        return apply(sign, subject, other)
+
+    def _comparison_with_text(self, subject: Node, sign: str, text: str) -> Node:
+        if subject.op not in ("cell", "days", "seconds"):
+            raise UsageError(f"only a column can be compared with {quoted(text)}")
+        [source] = subject.inputs
+        if subject.op == "cell" and self._kind(subject) != DATES and sign in ("==", "!="):
+            equality = has_text(source.column, self._level(subject, text))
+            return equality if sign == "==" else apply("not", equality)
+        time = dates.seconds(text)
+        if time is None and source.format:
+            time = dates.by_format(text, source.format)
+        if time is None:
+            raise UsageError(f"{quoted(text)} is not a date such as '2024-01-31'; other text has only == and !=")
+        return apply(sign, cell(source.column, "seconds", source.format), _constant(Fraction(*time)))
+
+    def _level(self, column: Node, text: str) -> str:
+        """Return a text as the column's reader would have it."""
+        level = composed(text.strip())
+        if not level:
+            raise UsageError("an empty cell is missing, and its row is left out anyway")
+        if self._kind(column) != LOGICAL:
+            return level
+        if level.upper() not in _TRUTHS:
+            remedy = f"compare it with 'True' or 'False', and not with {quoted(text)}"
+            raise UsageError(f"{self._column_name(column)} is true or false, so {remedy}")
+        return level.upper()
+
+    def _column_name(self, node: Node) -> str:
+        return self.schema.spelled(node.inputs[0].column)
+
+    def _call(self, name: str, argument: ast.expr, more: list[ast.expr]) -> Node:
+        function = SYNONYMS.get(name, name)
+        if function == "I":
+            takes = NUMBER
+        elif function in FUNCTIONS:
+            takes = FUNCTIONS[function].takes
+        else:
+            raise UsageError(self._no_function(name, argument))
+        if takes in (TIME, CLOCK):
             return self._time(function, argument, more)
-        if function in ("factor", "C"):
-            raise UsageError(
-                "a category is a column, alone or in a product, as in x*factor(c1) or factor(c1, 'baseline')"
-            )
-        if function not in (*FUNCTIONS, "abs", "I"):
-            raise UsageError(f"no function {quoted(function)}; there are {', '.join([*FUNCTIONS, 'abs', *_TIMES])}")
-        if more:
-            raise UsageError(f"{function} takes one argument")
-        return self.build(argument) if function == "I" else apply(function, self.build(argument))
+        if bool(more) == (takes == NUMBER):
+            raise UsageError(f"{name} takes {'one argument' if more else takes}")
+        if function == "I":
+            return self.build(argument)
+        return self._of_several(function, [argument, *more]) if more else apply(function, self.build(argument))
+
+    def _of_several(self, function: str, arguments: list[ast.expr]) -> Node:
+        """Return pmin(pmin(a,b),c) for pmin(a,b,c). Its bare numbers are set against the first other argument."""
+        terms = {place: self.build(syntax) for place, syntax in enumerate(arguments) if not self.number(syntax)}
+        subject = next(iter(terms.values()), ONE)
+        nodes = [
+            terms[place] if place in terms else self._beside(syntax, subject) for place, syntax in enumerate(arguments)
+        ]
+        return reduce(partial(apply, function), nodes)
+
+    def _no_function(self, name: str, argument: ast.expr) -> str:
+        if name in ("factor", "as.factor", "C"):
+            return "a category stands alone or in a product, as in x*factor(c1) or factor(c1, 'baseline')"
+        if name in ("lag", "diff"):
+            column = self.schema.find(self.token(argument).strip("{}`"))
+            return _made_by_miller(name, "x" if column is None else self.schema.name(column))
+        return f"no function {quoted(name)}; there are {', '.join(FUNCTIONS)}"
 
     def _time(self, function: str, argument: ast.expr, more: list[ast.expr]) -> Node:
         node = self.build(argument)
@@ -137,4 +280,27 @@ class Tree:
             return cell(int(token[1:]) - 1)
         if token == "pi":
             return literal(token, Fraction(math.pi))
+        if token in _TRUTHS:
+            return _constant(Fraction(_TRUTHS[token]))
         raise UsageError(f"no column {quoted(token)}; {self.schema.offer(name)}")
+
+
+def _constant(value: Fraction) -> Node:
+    """Return a number that was typed in some other way (90%, a date), with a formula that reads back as its value."""
+    text = as_decimal(value.numerator, value.denominator)
+    assert text is not None
+    return literal(text, value)
+
+
+def _made_by_miller(function: str, column: str) -> str:
+    """Return how to make a lag or a difference first. Miller's own `delta` would give the first row a false 0."""
+    import shlex
+
+    shifted = f"{column}_shift"
+    spelled = [name if re.fullmatch(NAME, name) else f"{{{name}}}" for name in (column, shifted)]
+    term = spelled[1] if function == "lag" else f"I({spelled[0]} - {spelled[1]})"
+    command = f"mlr --csv step -a shift -f {shlex.quote(column)}"
+    return (
+        f"{function} would depend on the rows' order; put Miller first, as in {command} FILE | regress, "
+        f"and write {term} (for groups, give mlr -g too)"
+    )

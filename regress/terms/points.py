@@ -2,94 +2,210 @@
 
 import re
 from collections.abc import Iterator
+from datetime import timedelta, timezone
+from fractions import Fraction
 from typing import NamedTuple
 
 from regress.core import dates, limits
 from regress.core.batch import Batch, Dialect, Input, Labels
-from regress.core.column import Column, Ratio
+from regress.core.column import Column
 from regress.core.errors import RegressError, UsageError, counted, listed, quoted
 from regress.core.schema import Schema
 from regress.core.text import composed
-from regress.terms.expression import cell
-from regress.terms.model import Model, column_of
-from regress.terms.parse import unquoted
+from regress.terms.expression import ONE, Variable, as_decimal, cell
+from regress.terms.model import Model
+from regress.terms.term import column_of
+from regress.terms.tokens import unquoted
 from regress.terms.typed import typed_number
 
-_BATCH = 4096
+_BATCH_ROWS = 4096
+_DAY = 86400  # seconds
+# One value of a point. A comma in quotes, or before the year of `Jan 31, 2024`, parts nothing.
+_VALUE = r"""(?:^|,)((?:[A-Za-z]{3,9} \d\d?, (?=\d{4})|"[^"]*"|(?<![^,=])'[^']*'|[^,])*)"""
+
+
+class Range(NamedTuple):
+    """How the one column of a range goes on from its first point."""
+
+    step: Fraction  # in seconds, for times
+    length: int
+    offset: Fraction = Fraction(0)  # of the first time's zone from UTC, in seconds
 
 
 class Points(NamedTuple):
-    """One point or a range of them. `texts` has the times and the levels, as they were typed."""
+    """One point, or a range of them."""
 
-    values: dict[Input, Ratio]
-    texts: dict[Input | int, str]
-    step: Ratio = (0, 1)
-    length: int = 1
+    model: Model
+    variables: list[Variable]  # the model's, less any that is unknown
+    values: dict[Input, Fraction]  # at the first point
+    texts: dict[Variable, str]  # the levels, and the times of a single point, as they were typed
+    range: Range | None = None
 
     def batches(self) -> Iterator[Batch[Column]]:
+        """Yield the points as rows, with their derived labels."""
         labels = {column: Labels([1], ["", text]) for column, text in self.texts.items() if isinstance(column, int)}
-        if self.length == 1:
-            yield Batch([0], {each: Column.of([value]) for each, value in self.values.items()}, labels)
-            return
-        [(only, start)] = self.values.items()
-        both = Column.of([start, self.step])
-        first, step = both.values
-        for rows in (range(start, min(start + _BATCH, self.length)) for start in range(0, self.length, _BATCH)):
-            yield Batch([0] * len(rows), {only: Column([first + i * step for i in rows], both.scale)}, {})
+        step, length, _ = self.range or Range(Fraction(0), 1)
+        for start in range(0, length, _BATCH_ROWS):
+            rows = range(start, min(start + _BATCH_ROWS, length))
+            vectors = {source: _progression(first, step, rows) for source, first in self.values.items()}
+            yield self.model.with_derived(Batch([0] * len(rows), vectors, labels))
+
+    def shown(self, batch: Batch[Column]) -> list[Column | list[str]]:
+        """Return what to echo of one of the batches: for each of the `variables`, its numbers or its texts."""
+        return [self._shown(variable, batch) for variable in self.variables]
+
+    def _shown(self, variable: Variable, batch: Batch[Column]) -> Column | list[str]:
+        if isinstance(variable, int) or variable in self.texts:
+            return [self.texts[variable]]
+        column = batch.vectors[variable]
+        if not (variable.is_time and self.range):
+            return column
+        step, _, offset = self.range
+        to_clock = 0 if variable.on_the_clock else offset
+        are_days = not offset and self.values[variable] % _DAY == 0 and step % _DAY == 0
+        clocks = (Fraction(numerator, column.scale) + to_clock for numerator in column.values)
+        return [_iso_date(clock) if are_days else _iso_time(clock, offset) for clock in clocks]
 
 
-def points(text: str, model: Model, dialect: Dialect) -> Points:
+def _progression(first: Fraction, step: Fraction, rows: range) -> Column:
+    both = Column.of([first.as_integer_ratio(), step.as_integer_ratio()])
+    first_numerator, step_numerator = both.values
+    return Column([first_numerator + row * step_numerator for row in rows], both.scale)
+
+
+def _iso_date(seconds: Fraction) -> str:
+    return (dates.EPOCH + timedelta(days=seconds // _DAY)).date().isoformat()
+
+
+def _iso_time(clock: Fraction, offset: Fraction) -> str:
+    """Return a time in full, so that it can be given to --at again.
+
+    >>> _iso_time(Fraction(7, 2), Fraction(3600))
+    '1970-01-01T00:00:03.5+01:00'
+    """
+    whole, fraction = divmod(clock, 1)
+    zone = timezone(timedelta(seconds=int(offset))) if offset else None
+    text = (dates.EPOCH + timedelta(seconds=whole)).replace(tzinfo=zone).isoformat()
+    decimals = (as_decimal(*fraction.as_integer_ratio()) or "").removeprefix("0")
+    end_of_seconds = len("1970-01-01T00:00:00")
+    return text[:end_of_seconds] + decimals + text[end_of_seconds:]
+
+
+def points(text: str, model: Model, dialect: Dialect, *, unknown: int | None = None) -> Points:
+    """Return the points of one `--at`, which has a value for each of the model's variables but the column `unknown`."""
     try:
-        return _points(text, model, dict(dialect.day_first))
+        return _points(text, model, dict(dialect.day_first), unknown)
     except RegressError as error:
         raise UsageError(f"--at {quoted(text)}: {error.message}") from None
 
 
-def _points(text: str, model: Model, day_first: dict[int, bool]) -> Points:
-    given = _by_column(text, model)
-    values, texts = dict[Input, Ratio](), dict[Input | int, str]()
-    for each in model.variables:
-        part = given[column_of(each)]
-        if isinstance(each, int):
-            texts[each] = composed(part)
-        elif each.is_time:
-            if not (
-                time := (each.format and dates.by_format(part, each.format))
-                or dates.seconds(part, day_first.get(each.column))
-            ):
-                raise UsageError(f"{quoted(part)} is not a date or time such as 2024-01-31")
-            values[each], texts[each] = time, part
-        elif ":" in part and len(model.variables) == 1:
-            return _range(each, part, model.schema)
+def _points(text: str, model: Model, day_first: dict[int, bool], unknown: int | None) -> Points:
+    variables = [variable for variable in model.variables if column_of(variable) != unknown]
+    typed = _by_column(text, [column_of(variable) for variable in variables], model.schema)
+    # One column may be read in several ways, as `days(day) + factor(month(day))` reads it.
+    readings = [reading for reading in model.readings if column_of(reading) != unknown]
+    inputs = [reading for reading in readings if isinstance(reading, Input)]
+
+    def value(source: Input, typed_value: str) -> Fraction:
+        if not source.is_time:
+            return typed_number(typed_value, cell(source.column), model.schema)
+        seconds = _seconds(typed_value, source, day_first)
+        if seconds is None:
+            raise UsageError(f"{quoted(typed_value)} is not a date or time such as 2024-01-31")
+        return seconds
+
+    if len(variables) == 1 and inputs == readings:
+        [only] = typed.values()
+        if inputs[0].is_time:
+            found = _time_range(only, inputs[0], day_first, model.schema)
         else:
-            values[each] = typed_number(part, cell(each.column), model.schema).as_integer_ratio()
-    return Points(values, texts)
+            found = _number_range(only, inputs[0], model.schema)
+        if found:
+            first, extent = found
+            return Points(model, variables, {source: value(source, first) for source in inputs}, {}, extent)
+
+    values = {source: value(source, typed[source.column]) for source in inputs}
+    texts: dict[Variable, str] = {source: typed[source.column] for source in inputs if source.is_time}
+    texts |= {column: composed(typed[column]) for column in readings if isinstance(column, int)}
+    return Points(model, variables, values, texts)
 
 
-def _by_column(text: str, model: Model) -> dict[int, str]:
-    schema, columns = model.schema, list(dict.fromkeys(map(column_of, model.variables)))
-    # A comma in quotes, or before the year of `Jan 31, 2024`, parts nothing.
-    pattern = r"""(?:^|,)((?:[A-Za-z]{3,9} \d\d?, (?=\d{4})|"[^"]*"|(?<![^,=])'[^']*'|[^,])*)"""
-    parts = [part.strip() for part in re.findall(pattern, text)]
-    known = {f"c{column + 1}": column for column in columns}
-    pairs = [(name.strip().strip("{}"), value.strip()) for name, _, value in (part.partition("=") for part in parts)]
-    named = [known.get(name) if schema.find(name) is None else schema.find(name) for name, _ in pairs]
-    names = listed([*map(schema.name, columns)]) or "the model has no predictor"
-    if any("=" in part and column is not None for part, column in zip(parts, named)):
-        if len(named) != len(columns) or set(named) != set(columns) or not all("=" in part for part in parts):
+def _seconds(text: str, source: Input, day_first: dict[int, bool]) -> Fraction | None:
+    """A time may be typed as the column has it, or in ISO's form."""
+    time = None
+    if source.format:
+        time = dates.by_format(text, source.format, on_the_clock=source.on_the_clock)
+    if time is None:
+        time = dates.seconds(text, day_first.get(source.column), on_the_clock=source.on_the_clock)
+    return None if time is None else Fraction(*time)
+
+
+def _by_column(text: str, columns: list[int], schema: Schema) -> dict[int, str]:
+    """Return what was typed for each of these columns, in their order (`3,100`) or by name (`hp=100,wt=3`)."""
+    parts = [part.strip() for part in re.findall(_VALUE, text)]
+    named = [_named_column(part, columns, schema) for part in parts]
+    names = listed([schema.name(column) for column in columns]) or "the model has no predictor"
+    if any(column is not None for column in named):
+        if len(named) != len(columns) or set(named) != set(columns):
             raise UsageError(f"by name, a point has one value for each of {names}")
-        parts = [pairs[named.index(column)][1] for column in columns]
+        parts = [parts[named.index(column)].partition("=")[2].strip() for column in columns]
     if len(parts) != len(columns):
         raise UsageError(f"a point has {counted(len(columns), 'value')} ({names}); repeat --at for more points")
     return {column: unquoted(part) or part for column, part in zip(columns, parts)}
 
 
-def _range(only: Input, text: str, schema: Schema) -> Points:
-    if text.count(":") != 2:
+def _named_column(part: str, columns: list[int], schema: Schema) -> int | None:
+    """Return the column that stands before an equals sign, if one does."""
+    name, equals, _ = part.partition("=")
+    if not equals:
+        return None
+    name = name.strip().strip("{}")
+    if (column := schema.find(name)) is not None:
+        return column
+    return next((column for column in columns if name == f"c{column + 1}"), None)
+
+
+def _number_range(text: str, source: Input, schema: Schema) -> tuple[str, Range] | None:
+    """Return the text of the first point and the range that starts there, or None if this is no range."""
+    if ":" not in text:
+        return None
+    parts = text.split(":")
+    if len(parts) != 3:
         raise UsageError("a range is FIRST:LAST:STEP")
-    first, last, step = (typed_number(part, cell(only.column), schema) for part in text.split(":"))
+    first, last, step = (typed_number(part, cell(source.column), schema) for part in parts)
+    return parts[0], Range(step, _length(first, last, step))
+
+
+def _time_range(text: str, source: Input, day_first: dict[int, bool], schema: Schema) -> tuple[str, Range] | None:
+    """Likewise for FIRST:LAST:DAYS. Times have colons of their own, so each is tried as the one between the two."""
+    if ":" not in text or _seconds(text, source, day_first) is not None:
+        return None
+    in_utc = source._replace(on_the_clock=False)
+    ends, _, days = text.rpartition(":")
+    for colon in re.finditer(":", ends):
+        first_text, last_text = ends[: colon.start()].strip(), ends[colon.end() :].strip()
+        first, last = (_seconds(end, in_utc, day_first) for end in (first_text, last_text))
+        clock = _seconds(first_text, source._replace(on_the_clock=True), day_first)
+        if first is None or last is None or clock is None:
+            continue
+        if not (_is_dated(first_text, source) and _is_dated(last_text, source)):
+            continue
+        step = _DAY * typed_number(days, ONE, schema)
+        return first_text, Range(step, _length(first, last, step), offset=clock - first)
+    raise UsageError("this is no date or time such as 2024-01-31, nor a range by days such as 2024-01-01:2024-03-01:7")
+
+
+def _is_dated(text: str, source: Input) -> bool:
+    """Whether a time is a date, and no mere time of day or duration, of which a range by days makes no sense."""
+    if source.format and dates.by_format(text, source.format):
+        return dates.has_date(source.format)
+    return not re.match("[0-9]+:", text)
+
+
+def _length(first: Fraction, last: Fraction, step: Fraction) -> int:
     if not step or (last - first) / step < 0:
         raise UsageError("the step does not lead from the first point to the last")
-    if (length := (last - first) // step + 1) > limits.POINTS:
+    length = (last - first) // step + 1
+    if length > limits.POINTS:
         raise UsageError(f"more than the limit of {limits.POINTS:,} points")
-    return Points({only: first.as_integer_ratio()}, {}, step.as_integer_ratio(), length)
+    return length

@@ -4,24 +4,39 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from regress.core.batch import Input
+from regress.terms.derived import Derived
 from regress.terms.expression import Node, Variable, in_quotes
+
+Label = int | Derived  # a column that is read as text, or what stands for one until a model gives it a number
+UNNUMBERED = -1
 
 
 class Factor(NamedTuple):
-    """A column used as a category."""
+    """A column or a derived label, used as a category."""
 
-    column: int
+    column: int  # for a derived label, the number that its model gives it, and UNNUMBERED until then
     name: str
     baseline: str | None = None  # None is the first level
+    derived: Derived | None = None
+
+    @staticmethod
+    def of(label: Label, name: str, baseline: str | None = None) -> "Factor":
+        if isinstance(label, int):
+            return Factor(label, name, baseline)
+        return Factor(UNNUMBERED, name, baseline, label)
+
+    @property
+    def label(self) -> Label:
+        return self.derived or self.column
 
     @property
     def formula(self) -> str:
         baseline = "" if self.baseline is None else f",{in_quotes(self.baseline)}"
-        return f"factor(c{self.column + 1}{baseline})"
+        return f"factor({formula_of(self.label)}{baseline})"
 
     @property
     def variables(self) -> list[Variable]:
-        return [self.column]
+        return variables_of(self.label)
 
 
 class Term(NamedTuple):
@@ -50,13 +65,22 @@ class Term(NamedTuple):
     def variables(self) -> list[Variable]:
         """What the term reads of a row, in the order written."""
         if not self.pieces:
-            return list(self.node.inputs)
+            return list(self.node.variables)
         return [variable for piece in self.pieces for variable in piece.variables]
 
 
+def formula_of(label: Label) -> str:
+    return f"c{label + 1}" if isinstance(label, int) else label.formula
+
+
+def variables_of(label: Label) -> list[Variable]:
+    return [label] if isinstance(label, int) else label.variables
+
+
 def inputs_of(terms: Iterable[Term | None]) -> tuple[Input, ...]:
-    """Return the numbers and times that the numeric parts of these terms read, in the table's order."""
-    return tuple(sorted({source for term in terms if term for source in term.node.inputs}))
+    """Return the numbers and times that these terms read, in the table's order."""
+    variables = {variable for term in terms if term for variable in term.variables}
+    return tuple(sorted(variable for variable in variables if isinstance(variable, Input)))
 
 
 def column_of(variable: Variable) -> int:

@@ -8,10 +8,12 @@ _STRING = r"'(?:[^']|'')*+'|\"(?:[^\"]|\"\")*+\""
 _QUOTED_NAME = r"\{[^{}]*\}|`[^`]*`"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?%?"
 NAME = r"[^\W\d][\w.]*"
-_SIGN = r"\*\*|[<>=!]=|\S"
+_SIGN = r"\*\*|[<>=!]=|&&|\|\||\S"
 TOKEN = "|".join([_QUOTED_NAME, _STRING, _NUMBER, NAME, _SIGN])
 
-_BEFORE_AN_OPERAND = ("+", "-", "*", "/", "^", "**", "(", ",")
+COMPARISON_SIGNS = ("<", "<=", ">", ">=", "==", "!=")
+_TEST_SIGNS = (*COMPARISON_SIGNS, "&", "&&", "|", "||", "!")
+_BEFORE_AN_OPERAND = ("+", "-", "*", "/", "^", "**", "(", ",", *COMPARISON_SIGNS)
 
 
 def outside_brackets(text: str, signs: str) -> list[int]:
@@ -30,6 +32,16 @@ def outside_brackets(text: str, signs: str) -> list[int]:
             places.append(match.start())
         previous = token
     return places
+
+
+def holds_test(text: str) -> bool:
+    """Whether the sign of a test stands outside all parentheses, which makes the whole text a test."""
+    depth = 0
+    for token in re.findall(TOKEN, text[: 100 * limits.FORMULA_LENGTH]):
+        depth += nesting(token)
+        if depth == 0 and token in _TEST_SIGNS:
+            return True
+    return False
 
 
 def nesting(token: str) -> int:

@@ -35,4 +35,6 @@ def is_percentage(node: Node, schema: Schema) -> bool:
     """Whether this is a column of percentages, or has the same unit, as a difference of two has."""
     if node.op == "cell":
         return node.inputs[0].column in schema.percentages
-    return node.op in ("+", "neg", "abs") and any(is_percentage(operand, schema) for operand in node.args)
+    return node.op in ("+", "neg", "abs", "pmin", "pmax") and any(
+        is_percentage(operand, schema) for operand in node.args
+    )
