@@ -10,12 +10,21 @@ import subprocess
 from fractions import Fraction
 
 LEVELS = {"a": "pqr", "b": "uv", "c": "lmn"}
+# Categories that are worked out from a row: their levels, and how. R has the same functions.
+DERIVED = {
+    "I(u>0)": (["FALSE", "TRUE"], lambda row: str(row["u"] > 0).upper()),
+    "factor(pmax(v,1))": (["1", "2"], lambda row: str(max(row["v"], 1))),
+}
+CATEGORIES = {name: list(levels) for name, levels in LEVELS.items()}
+CATEGORIES |= {name: levels for name, (levels, _) in DERIVED.items()}
 NUMBERS = {
     "x": lambda row: row["x"],
     "z": lambda row: row["z"],
     "I(x*z)": lambda row: row["x"] * row["z"],
     "I(x*x)": lambda row: row["x"] ** 2,
     "I(z^2)": lambda row: row["z"] ** 2,
+    "I(x*(z>0))": lambda row: row["x"] if row["z"] > 0 else 0,
+    "pmin(x,z)": lambda row: min(row["x"], row["z"]),
     "abs(x)": lambda row: abs(row["x"]),
 }
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, ":": 3}
@@ -25,7 +34,7 @@ def random_tree(rng, depth=3, may_be_empty=True):
     if may_be_empty and rng.random() < 0.12:
         return rng.choice([0, 1, ("-", 1), ("-", 0), ("-", "z")])
     if not depth or rng.random() < 0.15:
-        return rng.choice([*LEVELS, *LEVELS, *NUMBERS])
+        return rng.choice([*LEVELS, *CATEGORIES, *NUMBERS])
     operator = rng.choice("++++-::*")
     return (operator, *(random_tree(rng, depth - 1, operator in "+-") for _ in range(2)))
 
@@ -73,7 +82,7 @@ def terms_of(tree):
     return intercept[-1], [sorted(term, key=variables.index) for term in terms]
 
 
-def columns_of(tree, levels=LEVELS):
+def columns_of(tree, levels=CATEGORIES):
     """Each column as (variable, level) pairs, with None for a number's level. The intercept, (), is first."""
     intercept, terms = terms_of(tree)
     columns = [()] if intercept else []
@@ -81,7 +90,7 @@ def columns_of(tree, levels=LEVELS):
     for count, term in enumerate(terms):
         choices = []
         for variable in term:
-            if variable not in LEVELS:
+            if variable not in CATEGORIES:
                 choices.append([(variable, None)])
                 continue
             rest = set(term) - {variable}
@@ -96,14 +105,24 @@ def columns_of(tree, levels=LEVELS):
 def value_of(column, row):
     value = Fraction(1)
     for variable, level in column:
-        value *= NUMBERS[variable](row) if level is None else row[variable] == level
+        if level is None:
+            value *= NUMBERS[variable](row)
+        elif level_of(variable, row) != level:
+            return Fraction(0)
     return value
+
+
+def level_of(category, row):
+    if category in LEVELS:
+        return row[category]
+    _, derive = DERIVED[category]
+    return derive(row)
 
 
 def check_against_r(count=3000):
     """Print how many random formulas have other columns here than in R's model.matrix."""
     rows = "; ".join(f"d${name} <- rep_len(strsplit('{levels}', '')[[1]], 6)" for name, levels in LEVELS.items())
-    script, expected = [f"d <- data.frame(y=1:6, x=1:6, z=1:6); {rows}"], []
+    script, expected = [f"d <- data.frame(y=1:6, x=1:6, z=1:6, u=-2:3, v=0:2); {rows}"], []
     for seed in range(count):
         tree = random_tree(random.Random(seed))
         try:

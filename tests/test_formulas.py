@@ -12,17 +12,26 @@ from conftest import seeds
 
 
 def random_rows(rng):
-    cells = [*itertools.product(*coding.LEVELS.values())] * 3
-    return [
-        dict(zip(coding.LEVELS, levels), x=rng.randint(-40, 40), z=rng.randint(-40, 40), y=rng.randint(-99, 99))
-        for levels in cells
-    ]
+    """Return a row for each combination of the levels, those of the derived categories included."""
+    rows = []
+    for *levels, u_sign, v_choices in itertools.product(*coding.LEVELS.values(), [-1, 1], [[0, 1], [2]]):
+        row = dict(zip(coding.LEVELS, levels), u=u_sign * rng.randint(1, 5), v=rng.choice(v_choices))
+        rows.append(row | {name: rng.randint(-40, 40) for name in "xzy"})
+    return rows
+
+
+def as_table(rows):
+    return "".join(",".join(map(str, cells)) + "\n" for cells in [rows[0], *(row.values() for row in rows)])
 
 
 def name_of(column):
     """Return what the product calls one of the reference's columns, such as `x*z*a=q`."""
-    names = [variable.removeprefix("I(")[:-1] if variable[0] == "I" else variable for variable, _ in column]
-    return "*".join(name + (f"={level}" if level else "") for name, (_, level) in zip(names, column)) or "intercept"
+    names = []
+    for variable, level in column:
+        wrapper = "factor(" if level else "I("
+        name = variable.removeprefix(wrapper)[:-1] if variable.startswith(wrapper) else variable
+        names.append(f"{name}={level}" if level else name)
+    return "*".join(names) or "intercept"
 
 
 @seeds(150)
@@ -30,7 +39,7 @@ def test_random_formulas_are_coded_as_r_codes_them(seed, regress, reading):
     """The names and values of the coefficients match, or else the formula is refused for the right reason."""
     rng = random.Random(seed)
     tree, rows = coding.random_tree(rng), random_rows(rng)
-    data = "a,b,c,x,z,y\n" + "".join(",".join(map(str, row.values())) + "\n" for row in rows)
+    data = as_table(rows)
     formula = f"y ~ {coding.text_of(tree)}"
     reading(fast=seed % 2)
     result = regress(data, formula, "--json")
@@ -47,6 +56,7 @@ def test_random_formulas_are_coded_as_r_codes_them(seed, regress, reading):
     expected = [(name_of(column), value and float(value)) for column, value in zip(columns, coefficients)]
     expected.sort(key=lambda pair: pair[0] == "intercept")
     assert [(term["name"], term["estimate"]) for term in json.loads(result.out)["terms"]] == expected, formula
+    assert regress(regress(data, formula, "--sums").out, "--merge", "--json").out == result.out, formula
 
 
 @pytest.mark.parametrize(
@@ -54,5 +64,5 @@ def test_random_formulas_are_coded_as_r_codes_them(seed, regress, reading):
     [("y ~ x + a:I(x*x)", "x,a*x*x"), ("y ~ I(x*z) + a:x", "I(x*z),a*x"), ("y ~ x:z + x:z:a", "x*z,x*z*a")],
 )
 def test_listed_terms_are_coded_as_a_formulas_are(formula, terms, regress):
-    data = "a,b,c,x,z,y\n" + "".join(",".join(map(str, row.values())) + "\n" for row in random_rows(random.Random(1)))
+    data = as_table(random_rows(random.Random(1)))
     assert regress(data, formula).out == regress(data, "-x", terms).out != ""

@@ -50,6 +50,10 @@ TOKENS = [
     "abs",
     "days",
     "if",
+    "pmin(",
+    "month(",
+    "lag(",
+    *[">", "==", " or ", "&", "!", ":"],
 ]
 
 
@@ -89,8 +93,8 @@ def test_tables(seed, regress):
 def test_terms(seed, regress):
     rng = random.Random(seed)
     for _ in range(20):
-        term = mutated(rng, rng.choice(["", "log(x)*(y-2)^2", "x^2"]), TOKENS)
-        option = rng.choice(["-x", "-x", "-w", "-g", "--at"])
+        term = mutated(rng, rng.choice(["", "log(x)*(y-2)^2", "x^2", "pmax(x, 0) > 1", "x:y"]), TOKENS)
+        option = rng.choice(["-x", "-x", "-w", "-g", "--absorb", "--cluster", "--at"])
         data = "x,y\n1,2\n-2,0\n3,1e300\n0.5,7\n"
         predictors = [] if option == "-x" else ["-x", "x"]
         assert is_orderly(regress(data, "-y", "y", *predictors, option, term)), term
@@ -116,15 +120,28 @@ def test_sums(seed, regress):
             ), data
 
 
+@seeds(10)
+def test_sums_of_derived_labels(seed, regress):
+    rng = random.Random(seed)
+    data = "k,t,x,y\n" + "".join(f"{'ab'[i % 2]},202{i % 3}-0{1 + i % 5}-01,{i % 7},{i * i % 9}\n" for i in range(40))
+    line = regress(data, "y ~ I(x*y) + x:I(x > 2) | k:year(t)", "--sums").out
+    end_of_model = line.index('"table"')
+    for _ in range(20):
+        damaged = mutated(rng, line[:end_of_model], ["c1", "4", "5", "true", "[]", ">", "log("]) + line[end_of_model:]
+        assert is_orderly(regress(damaged, "--merge", "-s")), damaged
+
+
 @seeds(30)
 def test_formulas_and_tests(seed, regress):
     rng = random.Random(seed)
     data = "k,t,x,y\na,2024-01-01,1,2\nb,2024-01-03,-2,0\na,2024-01-04,3,1\nb,2024-01-09,0.5,7\nb,2024-02-01,4,4\n"
     signs = [*TOKENS, *":~|`'\"<>", "k", "t", "1", "I(", "factor(", "==", " and ", " not ", "'a'", "'2024-01-03'"]
+    formulas = ["x", "x*k - 1", "I(x^2) + factor(k, 'b'):x", "x | k", ".", "x*I(k == 'a')", "x | k^month(t)"]
     for _ in range(15):
-        formula = "y ~ " + mutated(rng, rng.choice(["x", "x*k - 1", "I(x^2) + factor(k, 'b'):x", "x | k", "."]), signs)
+        formula = "y ~ " + mutated(rng, rng.choice(formulas), signs)
         assert is_orderly(regress(data, formula.replace("\0", ""), "--names")), formula
         test = mutated(
             rng, rng.choice(["x > 0", "k == 'a' or not 1 < x < 3", "t >= '2024-01-03' and log(y) < 9"]), signs
         )
         assert is_orderly(regress(data, "-x", "x", "--where", test)), test
+        assert is_orderly(regress(data, "y ~ x", "-g", test)), test

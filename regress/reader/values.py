@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from regress.core import cells, dates, evidence, schema
 from regress.core.audit import Audit, Key, Remark
-from regress.core.batch import Batch, Input, Labels, Selection, Test
+from regress.core.batch import AnyVector, Batch, Input, Labels, Selection, Test
 from regress.core.column import Column, Ratio
 from regress.core.errors import RegressError, listed, quoted
 from regress.core.evidence import Style
@@ -72,6 +72,35 @@ class ComparedLevels(Levels):
         return [known.get(text, self._OTHER) for text in texts]
 
 
+def _levels_for(selection: Selection, markers: cells.Markers) -> dict[int, Levels]:
+    """The levels of each column that is read as text. One that is only compared keeps only the texts compared."""
+    levels = {column: Levels(markers) for column in selection.labels if column not in selection.compared}
+    tested = selection.test.texts if selection.test else {}
+    for column in [*selection.compared, *tested]:
+        named = {*selection.compared.get(column, ()), *tested.get(column, ())}
+        levels.setdefault(column, ComparedLevels(markers, named))
+    return levels
+
+
+class KeyCells(NamedTuple):
+    """What a row must have for its group to be known."""
+
+    inputs: tuple[Input, ...]
+    labels: tuple[int, ...]
+
+
+def _key_cells(selection: Selection) -> KeyCells:
+    inputs: list[Input] = []
+    labels: list[int] = []
+    for key in selection.keys:
+        if derivation := selection.derived.get(key):
+            inputs += derivation.inputs
+            labels += derivation.labels
+        else:
+            labels.append(key)
+    return KeyCells(tuple(inputs), tuple(labels))
+
+
 def _composed(texts: list[str]) -> list[str]:
     return texts if "".join(texts).isascii() else [*map(composed, texts)]
 
@@ -85,11 +114,11 @@ class RowParser:
         self.conventions = conventions
         self.markers = cells.Markers(conventions.missing, conventions.not_missing, conventions.decimal)
         self.inputs = selection.inputs  # followed by those that only the test reads
-        self.levels = {column: Levels(self.markers) for column in selection.labels}
-        if test := selection.test:
-            self.inputs = tuple(dict.fromkeys([*selection.inputs, *test.inputs]))
-            for column in test.labels:
-                self.levels.setdefault(column, ComparedLevels(self.markers, test.texts[column]))
+        if selection.test:
+            self.inputs = tuple(dict.fromkeys([*selection.inputs, *selection.test.inputs]))
+        self.levels = _levels_for(selection, self.markers)
+        self.coders = {label: derivation.coder() for label, derivation in selection.derived.items()}
+        self.key_cells = _key_cells(selection)
         self.comma_in_doubt = conventions.comma_in_doubt  # until a row shows the mark
         self.time_cells = dict(conventions.time_cells)
         self._day_first = dict(conventions.day_first)
@@ -111,22 +140,36 @@ class RowParser:
 
     def batches(self, parsed: Iterator[Parsed]) -> Iterator[Batch[Column]]:
         """An error waits until the rows above it have been yielded, as a term may fail on one of those."""
-        inputs, labels = self.selection.inputs, self.selection.labels
-        most_rows = max(_LEAST_BATCH_ROWS, _BATCH_CELLS // (len(inputs) + 1))
+        most_rows = max(_LEAST_BATCH_ROWS, _BATCH_CELLS // (len(self.selection.inputs) + 1))
         rows: list[Parsed] = []
         error = None
         try:
             for row in parsed:
                 rows.append(row)
                 if len(rows) >= most_rows:
-                    yield self._batch(rows, inputs, labels)
-                    rows = []
+                    full, rows = rows, []
+                    yield from self._with_derived(full)
         except RegressError as caught:
             error = caught
         if rows:
-            yield self._batch(rows, inputs, labels)
+            yield from self._with_derived(rows)
         if error:
             raise error
+
+    def _with_derived(self, rows: list[Parsed]) -> Iterator[Batch[Column]]:
+        """A batch of these rows, with its derived labels. If one fails, the rows above that line come first."""
+        try:
+            batch = self._batch(rows, self.selection.inputs, self.selection.labels).with_labels(self.coders)
+        except RegressError as error:
+            if above := [row for row in rows if row.line < error.line]:
+                yield from self._with_derived(above)
+            raise
+        yield batch
+
+    def keys(self, batch: Batch[AnyVector]) -> list[Key]:
+        """The group of each row, in a batch of the `key_cells`."""
+        keys = self.selection.keys
+        return batch.with_labels({key: self.coders[key] for key in keys if key in self.coders}).keys(keys)
 
     def leave_out(self, line: int, reason: str, audit: Audit, key: Key = (), detail: str = "") -> None:
         audit.remark(reason, Remark(1, line, detail), strict=self.selection.strict)
@@ -160,13 +203,10 @@ class RowParser:
         values, digits, gaps = [], [], []
         for cell in inputs:
             try:
-                if cell.is_time:
-                    number = self._time(cell, row, line, audit)
-                else:
-                    number = self.number(cell.column, row[cell.column], line, audit)
+                number = self._value(cell, row, line, audit)
             except RegressError as error:
                 raise RegressError(error.message, line, self.schema.describe(cell.column)) from None
-            if number and (cell.is_time or not self.markers.has_value(number.value)):
+            if number:
                 values.append(number.value)
                 digits.append(number.digits)
             else:
@@ -181,15 +221,35 @@ class RowParser:
         return None
 
     def _leave_out_incomplete(self, line: int, row: Sequence[str], gaps: list[int], audit: Audit) -> None:
-        key = tuple(self._label(column, row[column]) for column in self.selection.keys)
         is_first = "missing" not in audit.remarks or line < audit.remarks["missing"].line
         detail = listed([*map(self.schema.name, sorted(set(gaps)))]) if is_first else ""
-        self.leave_out(line, "missing", audit, key if all(key) else (), detail)
+        self.leave_out(line, "missing", audit, self._key(line, row), detail)
 
-    def _label(self, column: int, text: str) -> str:
-        """The level that this text stands for, which is empty if it is missing."""
-        levels = self.levels[column]
-        return levels.texts[levels.code(text)]
+    def _key(self, line: int, row: Sequence[str]) -> Key:
+        """The group of a row that is left out, or the empty key if its cells do not tell."""
+        inputs, labels = self.key_cells
+        codes = [self.levels[column].code(row[column]) for column in labels]
+        if not self.selection.keys or 0 in codes:
+            return ()
+        comma_in_doubt = self.comma_in_doubt
+        try:
+            numbers = [self._value(cell, row, line, Audit()) for cell in inputs]
+            values = [number.value for number in numbers if number]
+            if len(values) < len(inputs):
+                return ()
+            [key] = self.keys(self._batch([Parsed(line, values, codes, [])], inputs, labels))
+        except RegressError:
+            return ()
+        finally:
+            self.comma_in_doubt = comma_in_doubt
+        return key
+
+    def _value(self, cell: Input, row: Sequence[str], line: int, audit: Audit) -> cells.Number | None:
+        """None if it is missing."""
+        if cell.is_time:
+            return self._time(cell, row, line, audit)
+        number = self.number(cell.column, row[cell.column], line, audit)
+        return None if number and self.markers.has_value(number.value) else number
 
     def number(self, column: int, text: str, line: int, audit: Audit) -> cells.Number | None:
         """None for a text that marks a missing value."""

@@ -22,9 +22,12 @@ from regress.core.text import decode, encode
 from regress.sums.plan import Plan
 from regress.sums.store import FORMAT, SHORT_DIGITS, VERSIONS, is_scale, too_long, within_limit
 from regress.sums.triangle import Sums, pairs
-from regress.terms.model import Model, Term
-from regress.terms.named import product, variable
+from regress.terms.contrasts import Contrasts
+from regress.terms.derived import Derived
+from regress.terms.model import Model
+from regress.terms.named import numeric, product, variable
 from regress.terms.parse import parse
+from regress.terms.term import Factor, Label, Term
 
 if TYPE_CHECKING:
     from regress.core.limbs import Limbs
@@ -176,33 +179,60 @@ def _model(fields: Json, schema: Schema, counts_from_1900: bool) -> Model:
         name, text = _list(entry)
         return Term(_string(name), parse(formula(text), unnamed))
 
+    derived = [_derived(entry, unnamed) for entry in _list(fields.get("derived", []))]
+    derived_by_formula = {label.formula: label for label in derived}
+
+    def labels(numbers: Json) -> list[Label]:
+        places = _columns(numbers, schema.width + len(derived))
+        return [place if place < schema.width else derived[place - schema.width] for place in places]
+
+    def piece(name: Json, text: Json) -> Term | Factor:
+        if not formula(text).startswith("factor("):  # Otherwise a test that is a number would become a category.
+            return numeric(formula(text), unnamed, may_be_constant=True)._replace(name=_string(name))
+        factor = _of(Factor, variable(formula(text), unnamed))
+        label = derived_by_formula[factor.derived.formula] if factor.derived else factor.column
+        return Factor.of(label, _string(name), factor.baseline)
+
     def predictor(entry: Json) -> Term:
         if len(_list(entry)) == 2:
             return term(entry)
-        pieces = [
-            variable(formula(text), unnamed, may_be_constant=True)._replace(name=_string(name))
-            for name, text in entry[2]
-        ]
-        with_categories = product(pieces)
+        with_categories = product([piece(name, text) for name, text in entry[2]])
         _require(bool(with_categories.pieces))
         return with_categories
 
+    predictors = [*map(predictor, fields["predictors"])]
+    absorbed = labels(fields.get("absorb", []))
     model = Model(
         schema,
-        [*map(predictor, fields["predictors"])],
+        predictors,
         term(fields["response"]),
         intercept=_of(bool, fields["intercept"]),
         weights=None if fields["weights"] is None else term(fields["weights"]),
         sigma=None if fields["sigma"] is None else term(fields["sigma"]),
-        keys=_columns(fields["group_by"], schema.width),
-        absorbed=_columns(fields.get("absorb", []), schema.width),
+        keys=labels(fields["group_by"]),
+        absorbed=absorbed,
+        contrasts=_contrasts(fields["contrasts"], predictors) if "contrasts" in fields else None,
     )
+    _require(list(model.derived.values()) == derived)  # The tables know them by their numbers.
     _require(not (model.weights and model.sigma))
     _require(bool(model.predictors) or model.intercept)
     if model.absorbed:
-        _require(model.intercept and bool(model.predictors) and _are_distinct(model.absorbed))
+        _require(model.intercept and bool(model.predictors) and len(model.absorbed) == len(absorbed))
     _require(set(model.keys).isdisjoint({*model.categories, *model.absorbed}))
     return model
+
+
+def _derived(entry: Json, unnamed: Schema) -> Derived:
+    name, formulas = _list(entry)
+    parts = tuple(parse(_string(formula), unnamed) for formula in _list(formulas))
+    _require(len(parts) > 1 or parts[0].op != "cell")
+    return Derived(_string(name), parts)
+
+
+def _contrasts(entries: Json, predictors: list[Term]) -> Contrasts:
+    contrasts = [[_of(bool, loses_baseline) for loses_baseline in _list(entry)] for entry in _list(entries)]
+    _require([*map(len, contrasts)] == [len(term.factors) for term in predictors])
+    return contrasts
 
 
 def _from_1900(formula: str) -> str:
@@ -258,13 +288,12 @@ def _evidence(fields: Json, shard: Shard, sighting: Sighting) -> Evidence:
 def _tables(fields: Json, shard: Shard, n: int) -> "Tables":
     """The sums by level, which must be just those that the model's plan calls for."""
     model = shard.model
-    levels = {
-        _column(number, model.schema.width): ["", *map(_string, _list(texts))] for number, texts in fields["levels"]
-    }
+    width = model.schema.width + len(model.derived)
+    levels = {_column(number, width): ["", *map(_string, _list(texts))] for number, texts in fields["levels"]}
     _require(all(map(_are_distinct, levels.values())))
     tables = {}
     for entry in _list(fields["tables"]):
-        columns = _columns(entry["columns"], model.schema.width)
+        columns = _columns(entry["columns"], width)
         tables[columns] = _level_sums(entry, {column: levels[column] for column in columns}, n)
         wanted = set(shard.plan.tables[columns])
         if not (model.weights or model.sigma):
@@ -311,7 +340,7 @@ def _require(condition: bool) -> None:
         raise ValueError
 
 
-def _are_distinct(items: list[str] | tuple[int, ...]) -> bool:
+def _are_distinct(items: list[str]) -> bool:
     return len(set(items)) == len(items)
 
 

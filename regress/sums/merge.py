@@ -20,6 +20,7 @@ from regress.sums.load import Loader, Shard, Stored, lines
 from regress.sums.store import is_in_usual_order
 from regress.sums.triangle import CONSTANT, Sums, pairs
 from regress.terms.model import Model
+from regress.terms.term import formula_of
 
 _NUMBERS_AT_ONCE = 200_000
 _ENTRIES_PER_TABLE = 100  # what a table costs in memory, besides its own entries
@@ -146,6 +147,9 @@ def _agreed(first: Shard, other: Shard) -> Shard:
     """Shards must be what one table could have been cut into. The names come from the one that has the most."""
     if _identity(first.model) != _identity(other.model):
         raise RegressError(f"sums of a different model: {_describe(other.model)}, after {_describe(first.model)}")
+    if first.model.contrasts != other.model.contrasts:
+        remedy = "give every shard the same formula, and the same release of regress"
+        raise RegressError(f"these sums code their categories in another way, as I(a*b) and a:b may; {remedy}")
     _refuse_other_names(first.model.schema, other.model.schema)
     if first.model.schema.width != other.model.schema.width or first.dialect.separator != other.dialect.separator:
         raise RegressError(f"sums of a different table: {_shape(other)}, after {_shape(first)}")
@@ -195,7 +199,12 @@ def _agreed_level_orders(first: Schema, other: Schema) -> tuple[tuple[int, tuple
 def _identity(model: Model) -> object:
     """What two shards' models must share. Their names need not be among it."""
     terms = [model.response, model.weights, model.sigma, *model.predictors]
-    return [term.formula if term else None for term in terms], model.intercept, model.keys, model.absorbed
+    formulas = [term.formula if term else None for term in terms]
+    return formulas, model.intercept, _formulas(model, model.keys), _formulas(model, model.absorbed)
+
+
+def _formulas(model: Model, labels: Iterable[int]) -> list[str]:
+    return [formula_of(model.derived.get(label, label)) for label in labels]
 
 
 def _shape(shard: Shard) -> str:
@@ -207,6 +216,6 @@ def _describe(model: Model) -> str:
     if not model.intercept:
         words.append("with no intercept")
     words += [f"weighted by {term.formula}" for term in (model.weights, model.sigma) if term]
-    words += [f"absorbing c{column + 1}" for column in model.absorbed]
-    words += [f"by c{column + 1}" for column in model.keys]
+    words += [f"absorbing {formula}" for formula in _formulas(model, model.absorbed)]
+    words += [f"by {formula}" for formula in _formulas(model, model.keys)]
     return " ".join(words)

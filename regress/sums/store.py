@@ -6,10 +6,11 @@ Readers pass over the fields that they do not know. Columns count from 1.
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
 from regress.core import dates, limits
@@ -21,7 +22,10 @@ from regress.core.text import encode, is_undecodable
 from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
 from regress.sums.triangle import Sums
-from regress.terms.model import Factor, Model, Term
+from regress.terms.contrasts import Contrasts, contrasts_of, monomial_of
+from regress.terms.model import Model
+from regress.terms.term import Factor, Term
+from regress.terms.tokens import COMPARISON_SIGNS, TOKEN
 
 if TYPE_CHECKING:
     from regress.core.limbs import Ints, Limbs
@@ -32,6 +36,10 @@ Fields = dict[str, object]  # a JSON object
 FORMAT = "regress-sums"
 VERSIONS = (1, 2, 3)
 SHORT_DIGITS = 600  # which `str` and `int` convert under any setting of Python's limit on digits
+
+_FUNCTIONS_OF_VERSION_2 = frozenset(
+    ["log", "log2", "log10", "exp", "sqrt", "sin", "cos", "tan", "abs", "days", "seconds", "factor"]
+)
 
 
 def write(totals: ModelSums) -> Iterator[str]:
@@ -67,10 +75,40 @@ def _version(totals: ModelSums) -> int:
     has_own_order = not all(is_in_usual_order(levels) for _, levels in _level_orders(model))
     if has_own_order or not all(map(dates.has_date, formats)):
         return 3
+    terms = [term for term in (*model.predictors, model.response, model.weights, model.sigma) if term]
+    if model.derived or _own_contrasts(model) or not all(_is_of_version_2(term.formula) for term in terms):
+        return 3
     names = (*model.schema.names, *(term.name for term in model.bases))
     if model.categories or model.absorbed or totals.dialect.day_first or formats or any(map(is_undecodable, names)):
         return 2
     return 1
+
+
+def _is_of_version_2(formula: str) -> bool:
+    """Whether a formula has no test, and no function that came later."""
+    tokens = re.findall(TOKEN, formula)
+    functions = {token for token, following in pairwise(tokens) if token.isidentifier() and following == "("}
+    return functions <= _FUNCTIONS_OF_VERSION_2 and set(tokens).isdisjoint(COMPARISON_SIGNS)
+
+
+def _own_contrasts(model: Model) -> Contrasts | None:
+    """The model's contrasts, unless every reader would infer them from its terms.
+
+    A stored term does not show whether it was I(a*b) or a:b. And the first readers of version 2 took x*x for x.
+    """
+    if not model.categories:
+        return None
+    terms = [_as_stored(term) for term in model.predictors]
+    without_powers = [frozenset((name, 1) for name, _ in monomial_of([term])) for term in terms]
+    inferred = contrasts_of(terms, model.intercept)
+    if model.contrasts == inferred == contrasts_of(terms, model.intercept, without_powers):
+        return None
+    return model.contrasts
+
+
+def _as_stored(term: Term) -> Term:
+    pieces = tuple(_as_stored(piece) if isinstance(piece, Term) else piece for piece in term.pieces)
+    return Term(term.name, term.node, pieces)
 
 
 def is_in_usual_order(levels: tuple[str, ...]) -> bool:
@@ -90,7 +128,14 @@ def _model(model: Model) -> Fields:
         "intercept": model.intercept,
         "group_by": [column + 1 for column in model.keys],
     }
-    return fields | _unless_empty(absorb=[column + 1 for column in model.absorbed])
+    return fields | _unless_empty(
+        absorb=[column + 1 for column in model.absorbed],
+        # These are numbered after the table's columns, in this order.
+        derived=[
+            [_text(label.name), [_text(part.formula) for part in label.parts]] for label in model.derived.values()
+        ],
+        contrasts=_own_contrasts(model),
+    )
 
 
 def _term(term: Term | Factor) -> list[object]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta, timezone
 from fractions import Fraction
+from itertools import groupby
 from typing import NamedTuple
 
 from regress.core import dates, limits
@@ -35,6 +36,7 @@ class Range(NamedTuple):
 class Points(NamedTuple):
     """One point, or a range of them."""
 
+    text: str
     model: Model
     variables: list[Variable]  # the model's, less any that is unknown
     values: dict[Input, Fraction]  # at the first point
@@ -42,13 +44,26 @@ class Points(NamedTuple):
     range: Range | None = None
 
     def batches(self) -> Iterator[Batch[Column]]:
-        """Yield the points as rows, with their derived labels."""
+        """Yield the points as rows. Those of one batch have the same levels, so a fit has seen all of them or none."""
+        for batch in self._in_equal_batches():
+            try:
+                labelled = self.model.with_derived(batch)
+            except RegressError as error:
+                raise RegressError(f"--at {self.text}: {error.message}") from None
+            if not labelled.labels:
+                yield labelled
+                continue
+            levels = labelled.keys(list(labelled.labels))
+            for _, rows in groupby(range(len(levels)), levels.__getitem__):
+                yield labelled.take(list(rows))
+
+    def _in_equal_batches(self) -> Iterator[Batch[Column]]:
         labels = {column: Labels([1], ["", text]) for column, text in self.texts.items() if isinstance(column, int)}
         step, length, _ = self.range or Range(Fraction(0), 1)
         for start in range(0, length, _BATCH_ROWS):
             rows = range(start, min(start + _BATCH_ROWS, length))
             vectors = {source: _progression(first, step, rows) for source, first in self.values.items()}
-            yield self.model.with_derived(Batch([0] * len(rows), vectors, labels))
+            yield Batch([0] * len(rows), vectors, labels)
 
     def shown(self, batch: Batch[Column]) -> list[Column | list[str]]:
         """Return what to echo of one of the batches: for each of the `variables`, its numbers or its texts."""
@@ -122,12 +137,12 @@ def _points(text: str, model: Model, day_first: dict[int, bool], unknown: int | 
             found = _number_range(only, inputs[0], model.schema)
         if found:
             first, extent = found
-            return Points(model, variables, {source: value(source, first) for source in inputs}, {}, extent)
+            return Points(text, model, variables, {source: value(source, first) for source in inputs}, {}, extent)
 
     values = {source: value(source, typed[source.column]) for source in inputs}
     texts: dict[Variable, str] = {source: typed[source.column] for source in inputs if source.is_time}
     texts |= {column: composed(typed[column]) for column in readings if isinstance(column, int)}
-    return Points(model, variables, values, texts)
+    return Points(text, model, variables, values, texts)
 
 
 def _seconds(text: str, source: Input, day_first: dict[int, bool]) -> Fraction | None:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regress.core.audit import Audit, Remark
+from regress.core.audit import Audit, Key, Remark
 from regress.core.batch import Batch, Input, Labels, Test
+from regress.core.errors import RegressError
 from regress.core.limbs import Ints, Limbs
 from regress.fast.blocks.text import Bytes, Flags
 from regress.reader.values import RowParser
@@ -74,7 +75,7 @@ class Sifter:
             digits = digits.compress(wanted, axis=1)
             batch = batch.take(wanted.nonzero()[0])
         audit.widen(digits.max(axis=1).tolist())
-        return batch._replace(digits=digits)
+        return batch._replace(digits=digits).with_labels(self._parser.coders)
 
     def _mark_missing_values(self, values: Values) -> None:
         """The numbers that were given to --na are missing."""
@@ -143,17 +144,32 @@ class Sifter:
             self._has_met_gap = True
             handed[rows[0]] = True
             rows = rows[1:]
+        keys: Counter[Key] = Counter()
+        if selection.keys:
+            keys = self._count_keys(lines, values, rows, handed)
+            rows = rows[~handed[rows]]
         if not len(rows):
             return
         audit.remark("missing", Remark(len(rows), int(lines[rows[0]])))
         if selection.every_row:
             audit.left_out += lines[rows].tolist()
-        if not selection.keys:
-            audit.dropped[()] += len(rows)
-            return
-        keys = self._batch(lines, values, (), selection.keys).take(rows).keys(selection.keys)
-        for key, count in Counter(keys).items():
-            audit.dropped[key if all(key) else ()] += count
+        audit.dropped.update(keys)
+        if strays := len(rows) - keys.total():
+            audit.dropped[()] += strays
+
+    def _count_keys(self, lines: Ints, values: Values, rows: Ints, handed: Flags) -> Counter[Key]:
+        """How many of these rows each group has. Some are in none, and any whose key is in doubt are handed over."""
+        inputs, labels = self._parser.key_cells
+        has_key = np.zeros_like(handed)
+        has_key[rows] = True
+        self._require(values, inputs, labels, has_key, handed)
+        if not has_key.any():
+            return Counter()
+        try:
+            return Counter(self._parser.keys(self._batch(lines, values, inputs, labels).take(has_key.nonzero()[0])))
+        except RegressError:  # A derived key has no value in some row, and the row reader can tell which.
+            handed |= has_key
+            return Counter()
 
     def _batch(self, lines: Ints, values: Values, inputs: Sequence[Input], labels: Sequence[int]) -> Batch[Limbs]:
         """These cells of every row."""

@@ -1,6 +1,6 @@
-"""Dates and times, many at a time. The row reader is asked about each distinct hour, and NumPy adds what follows it.
+"""Dates and times, many at a time. The row reader is asked about a few hours of each day, and NumPy adds the rest.
 
-So `2024-01-31T09:30:15.5Z` is 1815.5 seconds more than `2024-01-31T09:00:00.0Z`, which many other cells share.
+So `2024-01-31T09:30:15.5Z` is 8 hours and 1815.5 seconds more than `2024-01-31T01:00:00.0Z`, which many cells share.
 """
 
 import re
@@ -17,7 +17,7 @@ from regress.fast.blocks.numbers import Numbers
 from regress.fast.blocks.text import Bytes, Flags, Text, Words, as_cells
 from regress.reader.values import RowParser
 
-_ZERO, _COLON, _POINT, _COMMA, _PLUS, _MINUS = b"0:.,+-"
+_ZERO, _COLON, _POINT, _COMMA, _PLUS, _MINUS, _SPACE, _T = b"0:.,+- T"
 _DECIMALS = 9
 _FIELD = len(":30")
 _MOST_KEPT = 1 << 18
@@ -29,6 +29,7 @@ class _Clock(NamedTuple):
 
     worths: tuple[int, ...]  # in seconds, of each field of two digits
     may_have_comma: bool = False  # before its decimals
+    follows_hours: bool = False  # whether two digits that stand alone before the colon are sure to be the hours
 
 
 class TimeReader:
@@ -51,15 +52,15 @@ class TimeReader:
         if self._hours.size > _MOST_KEPT:
             self._forget()
         words = text.words(starts, ends)
-        within_hour = None
+        taken = None
         if self._clock and text.holds(_COLON):
-            within_hour = _take_within_hour(words.view(np.uint8), self._clock)
+            taken = _take_clock(words.view(np.uint8), self._clock)
         entries = self._entries(words)
         seconds = self._seconds.take(entries)
         valid = (seconds != _UNKNOWN) & (ends - starts <= dates.LONGEST)
         values = Limbs.measured(seconds * valid)
-        if within_hour:
-            values += within_hour
+        if taken:
+            values += taken
         remarks = self._remarks.take(entries) * valid if len(self._zones) > 1 else None
         return Numbers(values, valid, np.zeros(len(valid), np.uint8), remarks)
 
@@ -89,10 +90,10 @@ class TimeReader:
 def _clock_of(form: str) -> _Clock | None:
     """None unless the format's first colon is followed by minutes or seconds, and nothing that could pass for more."""
     if not form:
-        return _Clock((60, 1), may_have_comma=True)
+        return _Clock((60, 1), may_have_comma=True, follows_hours=True)
     ending = r"(?![:.]|%[^zZp])"
     if re.match(rf"[^:]*%[HI]:%M(:%S(\.%f)?)?{ending}", form):
-        return _Clock((60, 1))
+        return _Clock((60, 1), follows_hours=not re.search("%.%[HI]", form))
     if re.match(rf"[^:]*%M:%S(\.%f)?{ending}", form):
         return _Clock((1,))
     if re.fullmatch(r"[^:]*(%[HI]:)?%M:%S,%f", form):
@@ -100,8 +101,8 @@ def _clock_of(form: str) -> _Clock | None:
     return None
 
 
-def _take_within_hour(cells: Bytes, clock: _Clock) -> Limbs | None:
-    """Set what follows the first colon to zero where it is plain, and return what it came to."""
+def _take_clock(cells: Bytes, clock: _Clock) -> Limbs | None:
+    """Lower the hours and zero what follows the first colon, where they are plain, and return what was taken."""
     colons = (cells == _COLON).argmax(axis=1)
     total = None
     for place in np.bincount(colons).nonzero()[0].tolist():
@@ -112,8 +113,32 @@ def _take_within_hour(cells: Bytes, clock: _Clock) -> Limbs | None:
             before_field = cells[:, place - _FIELD]
             plain &= (before_field != _PLUS) & (before_field != _MINUS)
         seconds = _take_fields(cells[:, place:], plain, clock)
+        if clock.follows_hours and place >= 2:
+            seconds += _take_hours(cells, place, plain)
         total = total + seconds if total else seconds
     return total
+
+
+def _take_hours(cells: Bytes, colon: int, plain: Flags) -> Limbs:
+    """Lower the hours from 02 to 11 to 01, and those from 14 to 23 to 13, and return the seconds taken.
+
+    Within each of those runs, all hours are valid or none is, and they are an hour apart, with or without am or pm.
+    """
+    tens, units = cells[:, colon - 2] - np.uint8(_ZERO), cells[:, colon - 1] - np.uint8(_ZERO)
+    plain = plain & (tens <= 2) & (units <= 9)
+    if colon > 2:
+        before = cells[:, colon - 3]
+        plain &= (before == _SPACE) | (before == _T)
+    hours = tens * np.uint8(10) + units
+    is_morning = plain & (hours >= 2) & (hours <= 11)
+    is_afternoon = plain & (hours >= 14) & (hours <= 23)
+    is_lowered = is_morning | is_afternoon
+    new_tens = is_afternoon.view(np.uint8)
+    new_units = np.uint8(1) + np.uint8(2) * new_tens
+    cells[:, colon - 2] -= (tens - new_tens) * is_lowered
+    cells[:, colon - 1] -= (units - new_units) * is_lowered  # which may wrap around, and then back
+    taken = (hours - np.uint8(10) * new_tens - new_units) * is_lowered
+    return Limbs.of(taken * np.int64(3600), 10 * 3600)
 
 
 def _take_fields(cells: Bytes, plain: Flags, clock: _Clock) -> Limbs:
