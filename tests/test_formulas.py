@@ -20,6 +20,17 @@ def random_rows(rng):
     return rows
 
 
+def random_tree(rng):
+    """Return a formula that the oracle can solve within a second; it takes twenty for seventy columns."""
+    while True:
+        tree = coding.random_tree(rng)
+        try:
+            if len(coding.columns_of(tree)) <= 40:
+                return tree
+        except coding.EmptyProduct:
+            return tree
+
+
 def as_table(rows):
     return "".join(",".join(map(str, cells)) + "\n" for cells in [rows[0], *(row.values() for row in rows)])
 
@@ -38,7 +49,7 @@ def name_of(column):
 def test_random_formulas_are_coded_as_r_codes_them(seed, regress, reading):
     """The names and values of the coefficients match, or else the formula is refused for the right reason."""
     rng = random.Random(seed)
-    tree, rows = coding.random_tree(rng), random_rows(rng)
+    tree, rows = random_tree(rng), random_rows(rng)
     data = as_table(rows)
     formula = f"y ~ {coding.text_of(tree)}"
     reading(fast=seed % 2)

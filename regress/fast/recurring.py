@@ -11,6 +11,8 @@ from regress.core.ndarrays import Ints
 
 
 class RecurringRows:
+    """Remembers the code of each row of values that it has met, in a hash table of their codes and limbs."""
+
     def __init__(self) -> None:
         self._start_again([], [])
 

@@ -125,6 +125,7 @@ def _from_formula(text: str, other_labels: list[Label], schema: Schema, taken: s
 def _from_options(
     request: Request, absorbed: list[Label], other_labels: list[Label], schema: Schema, taken: set[int]
 ) -> _Equation:
+    """Return what -x and -y say, with a default for either that is not given."""
     predictors = [term for text in request.predictors for term in terms_in(text, schema, as_predictors=True)]
     response = _one_term(request.response, schema, "-y")
     in_doubt = defaults.columns_in_doubt([*other_labels, *absorbed])

@@ -44,6 +44,7 @@ def read_formula(text: str, schema: Schema, taken: set[int]) -> Formula:
 
 
 def _formula(text: str, schema: Schema, taken: set[int]) -> Formula:
+    """Read a formula whose awkward names are all in braces."""
     left, right, effects = _sides(text)
     responses = terms_in(left, schema)
     if len(responses) != 1:
@@ -173,6 +174,7 @@ class _Parser:
         return terms
 
     def _atom(self, depth: int) -> Terms:
+        """Return the terms of one atom, of which 0 and 1 have none: they set the intercept."""
         if depth > limits.NESTING:
             raise RecursionError
         if self._take("+"):

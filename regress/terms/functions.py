@@ -34,6 +34,7 @@ def _of_hours(part: Callable[[Indexes], Indexes]) -> Function:
 
 
 def _calendar_part(part: Callable[[Indexes], Indexes], seconds: AnyVector) -> AnyVector:
+    """Return a part of each date. It is worked out in arrays of 32 bits, unless the times are too long for that."""
     an_hour = 3600 * seconds.scale
     if isinstance(seconds, Column):
         return Column([part(numerator // an_hour) for numerator in seconds.values])

@@ -83,6 +83,10 @@ class Model:
         """Return the name of one of the `labels`."""
         return self.derived[label].name if label in self.derived else self.schema.name(label)
 
+    def mark_of(self, label: int, mark: str) -> str:
+        """Return the decimal mark of a label's levels, given the table's. A derived one's is always a point."""
+        return "." if label in self.derived else mark
+
     def readings_of(self, terms: Iterable[Term], labels: Iterable[int]) -> list[Variable]:
         """Return what is read of the table's own columns for these terms and labels, in the order written."""
         of_terms = [variable for term in terms for variable in term.variables]

@@ -143,6 +143,7 @@ class Tree:
         return node
 
     def build(self, syntax: ast.expr) -> Node:
+        """Return the node of any expression. A chain such as 1 < x < 3 is its comparisons, joined by `and`."""
         match syntax:
             case ast.Name():
                 return self._operand(self.token(syntax))
@@ -178,6 +179,7 @@ class Tree:
         return self.build(syntax)
 
     def _comparison(self, left: ast.expr, sign: str, right: ast.expr) -> Node:
+        """Return one comparison. A bare number or text goes on the right, where the left side shows how to read it."""
         if unquoted(self.token(left)) is not None or self.number(left):
             left, right = right, left
             sign = _MIRRORED[sign]
@@ -230,7 +232,7 @@ class Tree:
         elif function in FUNCTIONS:
             takes = FUNCTIONS[function].takes
         else:
-            raise UsageError(self._no_function(name, argument))
+            raise UsageError(self._no_function(name, [argument, *more]))
         if takes in (TIME, CLOCK):
             return self._time(function, argument, more)
         if bool(more) == (takes == NUMBER):
@@ -248,12 +250,13 @@ class Tree:
         ]
         return reduce(partial(apply, function), nodes)
 
-    def _no_function(self, name: str, argument: ast.expr) -> str:
+    def _no_function(self, name: str, arguments: list[ast.expr]) -> str:
         if name in ("factor", "as.factor", "C"):
             return "a category stands alone or in a product, as in x*factor(c1) or factor(c1, 'baseline')"
         if name in ("lag", "diff"):
-            column = self.schema.find(self.token(argument).strip("{}`"))
-            return _made_by_miller(name, "x" if column is None else self.schema.name(column))
+            node = self.build(arguments[0])
+            column = self.schema.name(node.inputs[0].column) if node.inputs else "COLUMN"
+            return _made_by_miller(name, column, is_one_step=node.op == "cell" and len(arguments) == 1)
         return f"no function {quoted(name)}; there are {', '.join(FUNCTIONS)}"
 
     def _time(self, function: str, argument: ast.expr, more: list[ast.expr]) -> Node:
@@ -292,15 +295,14 @@ def _constant(value: Fraction) -> Node:
     return literal(text, value)
 
 
-def _made_by_miller(function: str, column: str) -> str:
+def _made_by_miller(function: str, column: str, is_one_step: bool) -> str:
     """Return how to make a lag or a difference first. Miller's own `delta` would give the first row a false 0."""
     import shlex
 
     shifted = f"{column}_shift"
-    spelled = [name if re.fullmatch(NAME, name) else f"{{{name}}}" for name in (column, shifted)]
-    term = spelled[1] if function == "lag" else f"I({spelled[0]} - {spelled[1]})"
     command = f"mlr --csv step -a shift -f {shlex.quote(column)}"
-    return (
-        f"{function} would depend on the rows' order; put Miller first, as in {command} FILE | regress, "
-        f"and write {term} (for groups, give mlr -g too)"
-    )
+    advice = f"put Miller first, as in {command} FILE | regress, which adds the row above's value as {shifted}"
+    if is_one_step:
+        now, before = (name if re.fullmatch(NAME, name) else f"{{{name}}}" for name in (column, shifted))
+        advice += f"; then write {before}" if function == "lag" else f"; then write I({now} - {before})"
+    return f"{function} would depend on the rows' order; {advice} (for groups, give step -g too)"

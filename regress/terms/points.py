@@ -115,6 +115,7 @@ def points(text: str, model: Model, dialect: Dialect, *, unknown: int | None = N
 
 
 def _points(text: str, model: Model, day_first: dict[int, bool], unknown: int | None) -> Points:
+    """Only a point of one column, which is read as numbers or times alone, can be a range."""
     variables = [variable for variable in model.variables if column_of(variable) != unknown]
     typed = _by_column(text, [column_of(variable) for variable in variables], model.schema)
     # One column may be read in several ways, as `days(day) + factor(month(day))` reads it.
