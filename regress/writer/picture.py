@@ -1,4 +1,4 @@
-"""A picture file, made without harm to any other file."""
+"""A picture as a figure, as bytes, and as a file that is made without harm to any other."""
 
 import contextlib
 import importlib.util
@@ -7,94 +7,106 @@ import logging
 import os
 import stat
 import warnings
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from regress.core.errors import RegressError, UsageError, escaped
+from regress.core.errors import RegressError, UsageError
 from regress.reports.plot import Picture
 
-_SETTINGS: Any = {
-    "text.parse_math": False,  # a $ in a name is a dollar sign
-    "text.usetex": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.formatter.use_mathtext": False,
-    "grid.color": "#ececec",
-    "date.converter": "concise",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "regress",  # the same picture, the same bytes
-}
-_NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_DOTS_PER_INCH = 150
+# The same picture gives the same bytes.
+_WITHOUT_DATE: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def check(path: str, inputs: list[Any]) -> None:
-    """Before anything is read."""
+def require_matplotlib() -> None:
     if not importlib.util.find_spec("matplotlib"):
         raise UsageError("--plot needs matplotlib; install regress with its plot extra: pip install '.[plot]'")
-    for each in inputs:
-        with contextlib.suppress(OSError, ValueError, AttributeError, TypeError):
-            where = (0 if each == "-" else each) if isinstance(each, str | os.PathLike) else each.fileno()
-            if not os.path.samestat(os.stat(path), os.stat(where)):
-                continue
-            break
-    else:
+
+
+def check(path: str, inputs: Iterable[object]) -> None:
+    """Refuse, before anything is read, a picture that cannot be drawn or that would replace one of the inputs."""
+    require_matplotlib()
+    existing = _status(path)
+    if existing is None:
         return
-    raise UsageError(f"--plot would overwrite {path}, which is an input; give the picture another name")
+    for source in inputs:
+        status = _status(0 if isinstance(source, str) and source == "-" else source)
+        if status and os.path.samestat(existing, status):
+            raise UsageError(f"--plot would overwrite {path}, which is an input; give the picture another name")
 
 
-def render(result: Picture) -> bytes:
-    path = result.options.plot or ""
-    logger, kind, picture = logging.getLogger("matplotlib"), path.rpartition(".")[2].lower(), io.BytesIO()
+def _status(source: object) -> os.stat_result | None:
+    """Return what the system knows of a path, a descriptor or an open file, and None for anything else."""
+    try:
+        if isinstance(source, int | str | os.PathLike):
+            return os.stat(source)
+        return os.stat(source.fileno()) if hasattr(source, "fileno") else None
+    except (OSError, ValueError, TypeError):  # A stream may be closed, or have no descriptor.
+        return None
+
+
+def figure_of(picture: Picture) -> "Figure":
+    """Return a figure to be shown in a notebook, or finished and saved by hand. It changes no global setting."""
+    require_matplotlib()
+    from regress.writer.figures import drawn
+
+    return drawn(picture)
+
+
+def render(picture: Picture) -> bytes:
+    """Return the content of the picture's file, in the format that its name ends with."""
+    assert picture.path
+    kind = picture.path.rpartition(".")[2].lower()
+    content = io.BytesIO()
+    with _quietly():
+        import matplotlib
+
+        with matplotlib.rc_context({"text.usetex": False, "svg.hashsalt": "regress"}):
+            figure_of(picture).savefig(content, format=kind, dpi=_DOTS_PER_INCH, metadata=_WITHOUT_DATE.get(kind))
+    return content.getvalue()
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """Keep matplotlib's remarks, on its caches and on the glyphs that a font lacks, off standard error."""
+    logger = logging.getLogger("matplotlib")
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        import matplotlib
-        from matplotlib.figure import Figure
-
-        # The warnings are of glyphs that the font lacks.
-        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings(action="ignore"):
-            figure = Figure((7.5, 5.6), layout="constrained")
-            draw(result, figure)
-            figure.savefig(picture, format=kind, dpi=150, metadata=_NO_DATE.get(kind))
-    except RegressError:
-        raise
-    except (OverflowError, ValueError):  # matplotlib's, for limits that it cannot lay out
-        raise RegressError("cannot plot values that are near or beyond the ends of a double's range") from None
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
         logger.setLevel(level)
-    return picture.getvalue()
 
 
-def draw(result: Picture, figure: Any) -> None:
-    from regress.writer.plot import Plot
-    from regress.writer.trend import draw_trend
-
-    if result.options.title:
-        figure.suptitle(escaped(result.options.title), fontweight="bold")
-    if result.options.window:
-        draw_trend(result, figure)
-    else:
-        Plot(result, figure).draw()
-    figure.align_ylabels()
-
-
-def save(picture: bytes, path: str) -> None:
-    """Beside the old one first, so that a failure leaves that whole."""
+def save(content: bytes, path: str) -> None:
+    """Write the file, so that a failure leaves any old one whole."""
     target = os.path.realpath(path)
-    mode = os.stat(target).st_mode if os.path.exists(target) else None
-    in_place = mode is not None and not stat.S_ISREG(mode)  # a pipe or a device
-    draft = target if in_place else os.path.join(os.path.dirname(target), f".regress-{os.urandom(6).hex()}")
+    old = _status(target)
     try:
-        if mode is not None and not os.access(target, os.W_OK):
-            raise PermissionError(0, "Permission denied")
-        with open(draft, "wb" if in_place else "xb") as file:
-            file.write(picture)
-        if not in_place:
-            os.chmod(draft, stat.S_IMODE(mode or os.stat(draft).st_mode))
-            os.replace(draft, target)
+        if old and not os.access(target, os.W_OK):
+            raise RegressError(f"cannot write {path}: Permission denied")
+        if old and not stat.S_ISREG(old.st_mode):  # A pipe or a device cannot be replaced.
+            with open(target, "wb") as file:
+                file.write(content)
+        else:
+            _replace(target, content, old)
     except OSError as error:
-        with contextlib.suppress(OSError):
-            if not in_place:
-                os.remove(draft)
         raise RegressError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(target: str, content: bytes, old: os.stat_result | None) -> None:
+    """Write a draft beside the target, and then give it the target's permissions and name."""
+    draft = os.path.join(os.path.dirname(target), f".regress-{os.urandom(6).hex()}")
+    try:
+        with open(draft, "xb") as file:
+            file.write(content)
+        if old:
+            os.chmod(draft, stat.S_IMODE(old.st_mode))
+        os.replace(draft, target)
+    finally:
+        with contextlib.suppress(OSError):  # It is gone already, unless something failed.
+            os.remove(draft)

@@ -1,0 +1,47 @@
+"""--plot: the values of a picture, which is made besides another report's output.
+
+`shapes` says what a picture holds. `chart` makes one of a fit, from a `sample` of its rows, the `axes`, the `curves`,
+the `marks`, the `coefficients` and the `equation`. `trend` makes one of a window.
+"""
+
+from typing import TYPE_CHECKING
+
+from regress.core.batch import Data
+from regress.options import Options
+from regress.reports.outputs import Output
+from regress.statistics.fits import Fits
+from regress.terms.model import Model
+
+if TYPE_CHECKING:
+    from regress.reports.plot.shapes import Chart, Trend
+
+TAKES = frozenset({"--title", "--xlabel", "--ylabel", "--interval"})
+
+
+class Picture:
+    """All that a writer needs in order to draw. The title and the labels are the user's own, if any were given."""
+
+    def __init__(
+        self, options: Options, data: Data, fits: Fits | None, output: Output | None, model: Model | None = None
+    ) -> None:
+        from regress.reports.plot.chart import chart_of
+        from regress.reports.plot.trend import trend_of
+        from regress.terms.choose import choose
+
+        self.path = options.plot
+        self.title = options.title
+        self.x_label = options.xlabel
+        self.y_label = options.ylabel
+        self.content: Chart | Trend
+        if fits:
+            self.content = chart_of(options, data, fits, output)
+        else:
+            self.content = trend_of(options, data, model or choose(options.request(), data.schema)[0])
+
+
+def picture_of(options: Options, data: Data, model: Model, fits: Fits | None, output: Output | None = None) -> Picture:
+    """Read the rows once more, and return the finished values. `fits` is None for a window.
+
+    The other report's `output` is needed only for a second table, such as that of --predict, which it has opened.
+    """
+    return Picture(options, data, fits, output, model)
