@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.batch import Data
-from regress.core.errors import NoData, UsageError, counted
+from regress.core.errors import NoData, RegressError, UsageError, counted
 from regress.core.notes import Notes
 from regress.reader.inputs import is_text, open_table, source_of
 from regress.reports.outputs import Output
@@ -15,7 +15,7 @@ from regress.reports.report import FitReport, ModelReport, Report, SumsReport, T
 from regress.statistics.fits import Fits
 from regress.statistics.solve import solve
 from regress.sums.add_up import ModelSums, add_up
-from regress.terms.choose import choose
+from regress.terms.several import Chosen
 
 if TYPE_CHECKING:
     from regress.reports.plot import Picture
@@ -51,7 +51,10 @@ def _run(inputs: Sequence[object], report: Report, watch: Callable[[Data], None]
     if isinstance(report, TableReport):
         return Outcome(report.values(data), notes)
 
-    model, columns_left_out = choose(options.request(), data.schema)
+    chosen = options.models(data.schema)
+    if len(chosen) > 1:
+        return _several(data, chosen, report)
+    [(model, _, columns_left_out)] = chosen
     notes.extend(columns_left_out)
     report.check(model, data.dialect(model.selection()))
     if isinstance(report, ModelReport):
@@ -71,13 +74,38 @@ def _from_sums(data: Data | None, sums: ModelSums, report: Report, notes: Notes)
     if isinstance(report, SumsReport):
         return Outcome(report.values(sums), notes)
     assert isinstance(report, FitReport)
-    if not (sums.sums.has_rows or sums.unsummed):
-        raise notes.failure("no data to fit", _why_no_rows(report, sums))
-
-    # Solve the sums of each group.
-    fits = solve(data, sums, report.needs(sums.model), notes)
+    fits = _solved(data, sums, report, notes)
     output = report.values(data, fits, notes)
     return Outcome(output, notes, _picture(report, data, fits, output))
+
+
+def _solved(data: Data | None, sums: ModelSums, report: FitReport, notes: Notes) -> Fits:
+    """Solve the sums of each group."""
+    if not (sums.sums.has_rows or sums.unsummed):
+        raise notes.failure("no data to fit", _why_no_rows(report, sums))
+    return solve(data, sums, report.needs(sums.model), notes)
+
+
+def _several(data: Data, chosen: list[Chosen], report: Report) -> Outcome:
+    """The same road for several models, which share one pass over the rows."""
+    from regress.reports import several
+    from regress.sums.several import add_up_each, selection_of_all
+
+    report, strict = several.checked(report), report.options.strict
+    models = [each.model for each in chosen]
+    dialect = data.dialect(selection_of_all(models))
+    for model in models:
+        report.check(model, dialect)
+    solved = []
+    for (_, label, columns_left_out), (sums, audit) in zip(chosen, add_up_each(data, models, strict=strict)):
+        notes = Notes(strict)
+        notes.extend([*columns_left_out, *audit.notes()])
+        try:
+            solved.append(several.Solved(label, _solved(data, sums, report, notes), notes))
+        except RegressError as error:
+            raise several.labelled(error, label) from None
+    output = several.values(report, data, solved)
+    return Outcome(output, several.all_notes(solved, strict))
 
 
 def _merged(inputs: Sequence[object], report: Report, notes: Notes) -> ModelSums:
@@ -101,7 +129,7 @@ def _why_no_rows(report: Report, sums: ModelSums) -> str:
         return "no row passes --where"
     if options.merge or not sums.dropped:
         return ""
-    return "leave the empty columns out of the formula" if options.formula else "choose the columns with -x and -y"
+    return "leave the empty columns out of the formula" if options.formulas else "choose the columns with -x and -y"
 
 
 def _picture(report: Report, data: Data | None, fits: Fits | None, output: Output) -> "Picture | None":

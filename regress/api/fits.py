@@ -89,6 +89,17 @@ class Fit:
         self.n: int = group.n
         self.dropped: int = group.dropped
 
+    def __getitem__(self, name: str) -> Any:
+        """The coefficient that has this name among `names`."""
+        if name not in self.names:
+            raise KeyError(f"{name!r} is not among {self.names}")
+        return self.coefficients[self.names.index(name)]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    __iter__ = None  # or Python would iterate by asking for the items 0, 1 and so on
+
     def _statistic(self, name: str) -> Number | list[Number]:
         model, fit = self._fits.model, self._group.fit
         if needs_log_weights([name]) and (model.weights or model.sigma) and self._options.merge:
@@ -111,7 +122,7 @@ class Fit:
         return list(zip(*columns.values())) if wanted.interval else columns["fitted"]
 
     def _interval(self, kind: str | None, level: float | None) -> Interval | None:
-        given = Options(None, {"interval": [kind] if kind else [], "level": [] if level is None else [str(level)]})
+        given = Options((), {"interval": [kind] if kind else [], "level": [] if level is None else [str(level)]})
         if not kind:
             if given.level:
                 raise UsageError("level needs interval")

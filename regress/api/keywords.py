@@ -1,71 +1,84 @@
-"""`fit`, whose keywords are the command's options."""
+"""The keywords of `fit`, which are the command's options, and how their values become what would be typed."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, overload
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypeAlias, TypedDict, TypeVar
 
-from regress import pipeline, reports
-from regress.api.fits import Fit, KeptFits
-from regress.api.groups import Groups
-from regress.api.values import added_columns, columns_of, warn
-from regress.core.batch import Data
 from regress.core.errors import UsageError
-from regress.core.notes import Notes
 from regress.options import OPTIONS, Options
-from regress.reader.frame import Frame
 from regress.reader.frame.values import cell
-from regress.reports.outputs import AddedColumns, Lines, Output
-from regress.statistics.fits import Fits
-from regress.writer.text import text_of
+
+T = TypeVar("T")
+
+Several: TypeAlias = T | Iterable[T]  # for an option that repeats
+Term = str | int  # as on the command line; a number is a column's, from 1
+Scalar = str | float
+Path = str | os.PathLike[str]
 
 
-@overload
-def fit(
-    data: Any, formula: str | None = None, *, group_by: str | int | Iterable[str | int], **options: Any
-) -> dict[Any, Fit]: ...
-@overload
-def fit(data: Any, formula: str | None = None, *, sums: bool, **options: Any) -> str: ...
-@overload
-def fit(data: Any, formula: str | None = None, **options: Any) -> Fit: ...
-def fit(data: Any, formula: str | None = None, **options: Any) -> Any:
-    """Fit a table: a path, an open file, a pandas or polars frame, a dict of columns, a 2-D array or rows.
+class Keywords(TypedDict, total=False):
+    """Those that leave the kind of result as it is. Type checkers read them from here, for each overload of `fit`."""
 
-    The keywords are the command's long options, with `_` for `-`: `y="mpg", x=["wt", "hp"], robust=True`. An option
-    that repeats takes a list. `intercept=False` and `header=False` stand for `no_intercept` and `no_header`.
+    delimiter: str | None
+    header: bool | None
+    no_header: bool
+    decimal: str | None
+    na: Several[Scalar] | None
+    not_na: Several[Scalar] | None
+    lines: str | tuple[int | None, int | None] | None
+    where: Several[str] | None
+    strict: bool
+    jobs: int | None
+    y: Several[Term] | None
+    x: Several[Term] | None
+    poly: int | None
+    intercept: bool | None
+    no_intercept: bool
+    weights: Term | None
+    sigma: Term | None
+    absorb: Several[Term] | None
+    robust: bool
+    cluster: Several[Term] | None
+    hac: int | None
+    names: bool
+    stats: Several[str] | None
+    summary: bool
+    json: bool
+    anova: bool
+    test: Several[str] | None
+    own_units: bool
+    interval: Literal["confidence", "prediction"] | None
+    level: float | None
+    plot: Path | None
+    title: str | None
+    xlabel: str | None
+    ylabel: str | None
+    merge: bool
+    digits: int | None
+    output_delimiter: str | None
+    quiet: bool
 
-    Returns a `Fit`, or with `group_by` a dict of them. With `at`, `solve`, `predict`, `residuals`, `influence` or
-    `window`, it returns a dict of the columns that the command would add; with `sums` or `columns`, their text.
-    """
-    chosen, inputs = _options(formula, options), data if _are_paths(data) else [data]
-    report = reports.chosen(chosen, default=KeptFits)
-    if chosen.plot:
-        from regress.writer import picture
 
-        picture.check(chosen.plot, [*inputs, chosen.predict])
-    opened: list[Data] = []
-    output, notes, subject = pipeline.run(inputs, report, opened.append)
-    returned = _returned(output, chosen, notes, opened[0] if opened else None)
-    if subject and chosen.plot:
-        picture.save(picture.render(subject), chosen.plot)
-    warn(notes, chosen)
-    return returned
+class ColumnKeywords(Keywords, total=False):
+    """With those for which `fit` may return columns."""
+
+    group_by: Several[Term] | None
+    at: object
+    solve: object
+    predict: object
+    residuals: bool
+    influence: bool
+    window: int | Literal["all"] | None
 
 
-def _are_paths(data: Any) -> bool:
-    return isinstance(data, list | tuple) and bool(data) and all(isinstance(each, os.PathLike) for each in data)
-
-
-def _options(formula: str | None, given: dict[str, Any]) -> Options:
-    given = dict(given)
+def options_of(formulas: Sequence[str], keywords: Mapping[str, object]) -> Options:
+    """A keyword that is None is not given."""
+    given = {name: value for name, value in keywords.items() if value is not None}
     for name in ("intercept", "header"):
-        if given.get(name) is not None and not given[name]:
+        if not given.get(name, True):
             given[f"no_{name}"] = True
     given.pop("intercept", None)
-    if unknown := given.keys() - OPTIONS.keys():
-        raise TypeError(f"fit() got an unexpected keyword argument {min(unknown)!r}")
-    if formula is not None and not isinstance(formula, str):
-        raise UsageError("the second argument is a formula, such as 'y ~ x'; for two sequences, use Linear")
-    return Options(formula, {name: _each_time(name, value) for name, value in given.items() if value is not None})
+    return Options(formulas, {name: _each_time(name, value) for name, value in given.items()})
 
 
 def _each_time(name: str, value: object) -> list[object]:
@@ -86,17 +99,14 @@ def _is_table(value: object) -> bool:
     return isinstance(value, os.PathLike | Mapping) or hasattr(value, "read") or len(getattr(value, "shape", ())) == 2
 
 
-def _typed(name: str, value: Any) -> str:
+def _typed(name: str, value: object) -> str:
     """As it would be on the command line."""
     if isinstance(value, str):
         return value
+    if name == "at" and isinstance(value, Mapping):
+        return ",".join(f"{key}={_in_a_point(each)}" for key, each in value.items())
     if name == "at" and isinstance(value, Iterable):
-        pairs = (
-            ((f"{key}=", each) for key, each in value.items())
-            if isinstance(value, Mapping)
-            else (("", each) for each in value)
-        )
-        return ",".join(key + (f'"{each}"' if isinstance(each, str) else cell(each)) for key, each in pairs)
+        return ",".join(map(_in_a_point, value))
     if name == "lines" and isinstance(value, tuple):
         return ":".join(map(cell, value))
     if isinstance(value, Iterable):
@@ -104,17 +114,5 @@ def _typed(name: str, value: Any) -> str:
     return cell(value)
 
 
-def _returned(output: Output, options: Options, notes: Notes, data: Data | None) -> object:
-    """A report's values in Python's own types."""
-    match output:
-        case Lines():
-            return columns_of(output, notes)
-        case AddedColumns():
-            return added_columns(output, notes)
-        case Fits():
-            fits = {group.key: Fit(options, output, group) for group in output}
-            keys = output.model.keys
-            if not keys:
-                return fits[()]
-            return Groups(fits, [data.type_of(column) if isinstance(data, Frame) else str for column in keys])
-    return "".join(map(str, text_of(output, options, notes)))
+def _in_a_point(value: object) -> str:
+    return f'"{value}"' if isinstance(value, str) else cell(value)

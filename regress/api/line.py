@@ -24,7 +24,7 @@ class _Line(KeptFits):
     seeks_codes = False
 
 
-_REPORT = _Line(Options(None, {"y": ["y"], "x": ["x"], "quiet": [True]}))
+_REPORT = _Line(Options((), {"y": ["y"], "x": ["x"], "quiet": [True]}))
 
 
 class Linear:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.errors import UsageError
@@ -13,11 +14,11 @@ if TYPE_CHECKING:
     import click
 
 _PATHS = ("predict", "plot")  # the options whose values are the names of files, and so are not text
-_LISTS_OF_COLUMNS = ("x", "group_by", "absorb")
+_LISTS_OF_COLUMNS = ("x", "y", "group_by", "absorb")
 
 
 class Arguments(NamedTuple):
-    formula: str | None
+    formulas: list[str]
     files: list[str]
     typed: dict[str, Sequence[object]]  # as `Options` takes them
     wants_help: bool = False
@@ -27,7 +28,7 @@ class Arguments(NamedTuple):
 def parse(words: list[str]) -> Arguments:
     """Raises UsageError for an option that is unknown or lacks its value. The values are judged by `Options`."""
     if not any(word.startswith("-") for word in words):  # there is nothing to parse, and click is half of start-up
-        return Arguments(*_formula_and_files(words), {})
+        return Arguments(*_formulas_and_files(words), {})
     import click
 
     try:
@@ -40,7 +41,7 @@ def parse(words: list[str]) -> Arguments:
             typed[name] = [True] if values[name] else []
         else:
             typed[name] = values[name] if name in _PATHS else [*map(_as_text, values[name])]
-    return Arguments(*_formula_and_files(values["files"]), typed, values["help"], values["version"])
+    return Arguments(*_formulas_and_files(values["files"]), typed, values["help"], values["version"])
 
 
 def click_command() -> "click.Command":
@@ -67,16 +68,16 @@ def _as_text(word: str) -> str:
     return decode(os.fsencode(word))
 
 
-def _formula_and_files(words: Sequence[str]) -> tuple[str | None, list[str]]:
-    if words and re.search(r"\S\s*~\s*\S", words[0]) and not os.path.exists(words[0]):
-        return _as_text(words[0]), list(words[1:])
-    return None, list(words)
+def _formulas_and_files(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Formulas come first. One has text on both sides of a ~, and names no file."""
+    formulas = list(takewhile(lambda word: re.search(r"\S\s*~\s*\S", word) and not os.path.exists(word), words))
+    return [*map(_as_text, formulas)], list(words[len(formulas) :])
 
 
 def refuse_slips(arguments: Arguments) -> None:
     """Standard input named twice, and a list of columns with a blank in place of a comma, as in `-x a b`."""
     typed = arguments.typed
-    if [*(arguments.files or "-"), *typed.get("predict", ())].count("-") > 1:
+    if [*(arguments.files or "-"), *typed.get("predict", ()), *typed.get("solve", ())].count("-") > 1:
         raise UsageError("standard input can be read only once; name a file")
     for file in arguments.files:
         if re.fullmatch(r"\w+", file) and not os.path.exists(file):

@@ -3,7 +3,7 @@
 from regress.options import OPTIONS, SECTIONS
 
 _OPENING = """\
-Usage: regress [OPTIONS] [FORMULA] [FILE]...
+Usage: regress [OPTIONS] [FORMULA]... [FILE]...
 
   regress < data.txt                        fit the last column to the others
   regress 'mpg ~ wt + origin' -s cars.csv   choose a model, and read a summary

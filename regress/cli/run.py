@@ -15,12 +15,12 @@ from regress.writer.text import text_of
 
 def run(arguments: Arguments) -> None:
     """Nothing is printed until all that could fail has been done."""
-    options, files = Options(arguments.formula, arguments.typed, usable_cores()), arguments.files or ["-"]
+    options, files = Options(arguments.formulas, arguments.typed, usable_cores()), arguments.files or ["-"]
     report = reports.chosen(options)
     if options.plot:
         from regress.writer import picture
 
-        picture.check(options.plot, [*files, options.predict])
+        picture.check(options.plot, [*files, options.predict, *options.solve])
     is_typed = "-" in files and os.isatty(0)
     if is_typed and os.isatty(2):
         _tell(["reading rows from the keyboard; end with Ctrl-D, or see regress --help"], options)

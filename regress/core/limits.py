@@ -8,6 +8,7 @@ NESTING = 100
 FORMULA_LENGTH = 10_000
 GROUPS = 1_000_000
 EFFECTS = 10_000_000  # levels of the largest absorbed column
+MODELS = 1_000
 LAGS = 10_000
 POINTS = 10_000_000
 # A line of sums holds a triangle of them, so it may be far longer than a row.

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from regress.core import limits
+from regress.core.schema import Schema
 from regress.options import converters
 from regress.options.clashes import FORMULA, SANDWICH, refuse_clashes
 from regress.options.converters import one_of, up_to
@@ -12,6 +13,7 @@ from regress.options.option import Option, flag, repeated, single
 from regress.reader.layout import Hints
 from regress.statistics import Interval
 from regress.terms.choose import Request
+from regress.terms.several import Chosen, choose_all, may_be_several
 
 SECTIONS = {"delimiter": "Input", "y": "Model", "names": "Output"}  # each starts at that option
 
@@ -30,7 +32,7 @@ class Options:
     strict = flag("--strict", "refuse to leave out any row, column or group")
     jobs = single("-j, --jobs N", "use at most N cores", up_to(10**6), last_counts=True)
 
-    y = single("-y TERM", "the response [the last column]", str)
+    y = repeated("-y TERMS", "the response, or several [the last column]", str)
     x = repeated("-x TERMS", "the predictors [the other numeric columns]", str)
     poly = single("-p, --poly N", "each predictor's powers, N down to 1", up_to(limits.DEGREE))
     no_intercept = flag("--no-intercept", "fit through the origin")
@@ -73,13 +75,13 @@ class Options:
     )
     quiet = flag("-q, --quiet")
 
-    def __init__(self, formula: str | None, typed: Mapping[str, Sequence[object]], cores: int = 1) -> None:
+    def __init__(self, formulas: Sequence[str], typed: Mapping[str, Sequence[object]], cores: int = 1) -> None:
         """`typed` has, by an option's name, its text each time that it was given, or True. `cores` may be used."""
-        self.formula = formula
+        self.formulas = tuple(formulas)
         for name, option in OPTIONS.items():
             setattr(self, name, option.value(typed.get(name, ())))
         given = {OPTIONS[name].flags[-1] for name, values in typed.items() if values}
-        self.given = frozenset(given | {FORMULA} if formula else given)
+        self.given = frozenset(given | {FORMULA} if formulas else given)
         refuse_clashes(self.given)
         self.cores = min(cores, self.jobs or cores)
 
@@ -99,10 +101,13 @@ class Options:
     def wanted_interval(self) -> Interval | None:
         return Interval(self.interval == "prediction", self.confidence) if self.interval else None
 
-    def request(self) -> Request:
-        """What they say of the model."""
-        return Request(
-            response=self.y,
+    @property
+    def may_have_several_models(self) -> bool:
+        return may_be_several(self.formulas, self.y)
+
+    def models(self, schema: Schema) -> list[Chosen]:
+        """Those that they ask for, of a table with these columns. Usually there is one."""
+        shared = Request(
             predictors=self.x,
             poly=self.poly or 1,
             intercept=not self.no_intercept,
@@ -112,9 +117,9 @@ class Options:
             absorbed=self.absorb,
             cluster=",".join(self.cluster) or None,
             where=self.where,
-            formula=self.formula,
             strict=self.strict,
         )
+        return choose_all(shared, self.formulas, self.y, schema)
 
     def hints(self) -> Hints:
         """What they say of the input."""

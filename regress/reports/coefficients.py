@@ -24,8 +24,14 @@ class Coefficients(FitReport):
         blocks = Shelf(Block(table.keys, table.columns) for table in review.tables(self.statistics))
         if model.categories and not options.names:
             notes.append(_which_is_which(design, review.baselines or {}))
-        names = [*map(model.name_of, model.keys), *design.names, *names_of(self.statistics, design)]
-        return Lines(names, blocks, fits.sums.dialect, self._what_was_fitted(model))
+        slopes = len(design.slopes)
+        sections = [
+            design.names[:slopes],
+            design.names[slopes:],
+            *(names_of([name], design) for name in self.statistics),
+        ]
+        names = [*map(model.name_of, model.keys), *(name for section in sections for name in section)]
+        return Lines(names, blocks, fits.sums.dialect, self._what_was_fitted(model), [*map(len, sections)])
 
     def _what_was_fitted(self, model: Model) -> list[str]:
         """Where the table has names, and the options do not say."""
@@ -33,7 +39,7 @@ class Coefficients(FitReport):
         if (
             options.names
             or options.y
-            or options.formula
+            or options.formulas
             or options.merge
             or not (model.schema.names and model.predictors)
         ):

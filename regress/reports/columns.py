@@ -7,7 +7,6 @@ from regress.reader.conventions import MARK_NAMES, decimal_mark
 from regress.reader.table import Table
 from regress.reports.outputs import ColumnFacts, LayoutFacts
 from regress.reports.report import TableReport
-from regress.terms.choose import choose
 
 
 class Columns(TableReport):
@@ -29,10 +28,10 @@ class Columns(TableReport):
         return MARK_NAMES[mark] if is_shown else f"{MARK_NAMES[mark]} (assumed)"
 
     def _numeric_columns(self, table: Table) -> list[int]:
-        if not (self.options.x or self.options.formula):
+        if not (self.options.x or self.options.formulas):
             return [column for column, kind in enumerate(table.schema.kinds) if kind == NUMBERS]
-        model, _ = choose(self.options.request(), table.schema)
-        return [each.column for each in model.inputs if not each.is_time]
+        models = (chosen.model for chosen in self.options.models(table.schema))
+        return sorted({each.column for model in models for each in model.inputs if not each.is_time})
 
 
 def _facts(table: Table, column: int) -> ColumnFacts:

@@ -12,6 +12,7 @@ from regress.statistics import Annotations, Value, ValueColumn
 from regress.statistics.fits import Fits
 
 if TYPE_CHECKING:
+    from regress.reports.comparison import Comparison
     from regress.reports.summary import Summary
 
 Times = list[str | None]  # in ISO 8601
@@ -32,6 +33,7 @@ class Lines(NamedTuple):
     blocks: Iterable[Block]
     dialect: Dialect
     terminal_notes: Sequence[str] = ()  # for a person who is looking at bare numbers
+    sections: Sequence[int] = ()  # how many of the values' columns each has, where several models' must be lined up
 
 
 class Annotator(Protocol):
@@ -83,6 +85,12 @@ class FitSummaries(NamedTuple):
     blocks: Iterable[list["Summary"]]
 
 
+class Comparisons(NamedTuple):
+    """Several models side by side, once for each group."""
+
+    groups: list["Comparison"]
+
+
 class SumsLines(NamedTuple):
     lines: Iterable[str]
 
@@ -102,4 +110,5 @@ class LayoutFacts(NamedTuple):
     columns: list[ColumnFacts]
 
 
-Output = Lines | AddedColumns | Objects | FitSummaries | SumsLines | LayoutFacts | Fits
+# The last two are for the library: a model's fits, and those of several models by their labels.
+Output = Lines | AddedColumns | Objects | FitSummaries | Comparisons | SumsLines | LayoutFacts | Fits | dict[str, Fits]

@@ -46,12 +46,28 @@ class Report(ABC):  # noqa: B024 - each kind has its own abstract `values`
         return self.options.statistics
 
     @property
+    def compares(self) -> bool:
+        """Whether it would set several models side by side."""
+        return self.flag == "--summary"
+
+    @property
+    def _may_need_log_weights(self) -> bool:
+        shows_aic = self.compares and self.options.may_have_several_models
+        return shows_aic or catalogue.needs_log_weights(self.statistics)
+
+    @property
     def rereads(self) -> bool:
         """Whether the table is read more than once."""
         options = self.options
-        needs_logs = bool(options.weights or options.sigma) and catalogue.needs_log_weights(self.statistics)
+        needs_logs = bool(options.weights or options.sigma) and self._may_need_log_weights
         needs_residuals = options.has_sandwich or "dw" in options.statistics
-        return self.reads_rows_again or needs_logs or needs_residuals or bool(options.plot)
+        return (
+            options.may_have_several_models
+            or self.reads_rows_again
+            or needs_logs
+            or needs_residuals
+            or bool(options.plot)
+        )
 
     def check(self, model: Model, dialect: Dialect) -> None:
         """Refuse the mistakes in the options that only the model shows, before the work of reading."""
@@ -113,7 +129,7 @@ class FitReport(Report):
         return Needs(
             catalogue.accuracy_for(self.statistics, Accuracy.COMBINATIONS if options.anova else self.accuracy),
             sandwich=options.has_sandwich,
-            log_weights=bool(model.weights or model.sigma) and catalogue.needs_log_weights(self.statistics),
+            log_weights=bool(model.weights or model.sigma) and self._may_need_log_weights,
             all_at_once=self.needs_all_fits or bool(options.plot),
             lags=options.hac,
             durbin_watson="dw" in options.statistics,

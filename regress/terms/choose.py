@@ -32,6 +32,7 @@ class Request(NamedTuple):
     where: tuple[str, ...] = ()
     formula: str | None = None  # in place of the response, the predictors, the intercept and the absorbed columns
     strict: bool = False
+    reserved: frozenset[int] = frozenset()  # the columns of the run's other responses, which are no default predictors
 
 
 class _Equation(NamedTuple):
@@ -57,7 +58,7 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
     _refuse_defaults_beside(weights or sigma, request)
 
     of_labels = {column_of(variable) for label in (*keys, *absorbed, *clusters) for variable in variables_of(label)}
-    taken = of_labels | columns_of([weights, sigma])
+    taken = of_labels | columns_of([weights, sigma]) | request.reserved
     if request.formula:
         equation = _from_formula(request.formula, [*keys, *clusters], schema, taken)
     else:

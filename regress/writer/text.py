@@ -4,7 +4,16 @@ from collections.abc import Iterable
 
 from regress.core.notes import Notes
 from regress.options import Options
-from regress.reports.outputs import AddedColumns, FitSummaries, LayoutFacts, Lines, Objects, Output, SumsLines
+from regress.reports.outputs import (
+    AddedColumns,
+    Comparisons,
+    FitSummaries,
+    LayoutFacts,
+    Lines,
+    Objects,
+    Output,
+    SumsLines,
+)
 from regress.writer.lines import delimited
 from regress.writer.style import Style
 
@@ -26,6 +35,10 @@ def text_of(output: Output, options: Options, later_notes: Notes, on_terminal: b
             from regress.writer.summary import summaries_text
 
             return summaries_text(output, options.digits)
+        case Comparisons():
+            from regress.writer.comparison import comparisons_text
+
+            return comparisons_text(output.groups, options.digits)
         case LayoutFacts():
             from regress.writer.layout import layout_text
 

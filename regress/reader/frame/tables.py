@@ -51,6 +51,8 @@ class _Rows(Table):
 
 def table_of(data: Native, *, twice: bool = False) -> Table:
     """From a dict of columns, a library's table, a NumPy array of records or of two dimensions, or rows."""
+    if isinstance(data, Table):
+        return data
     if isinstance(data, Mapping):
         return Table([_column(values, str(name).strip(), twice) for name, values in data.items()], data)
     if is_of_a_library(data):
@@ -66,6 +68,33 @@ def table_of(data: Native, *, twice: bool = False) -> Table:
     if isinstance(data, bytes | Set) or not isinstance(data, Iterable):
         raise RegressError(f"the data is a {type(data).__name__}, not a path, a file, a frame, columns or rows")
     return _Rows(data, twice=twice)
+
+
+def with_response(predictors: Native, response: Native) -> Table:
+    """A table of the predictors, which may be one flat sequence, with the response as its last column."""
+    if hasattr(predictors, "iloc") and hasattr(response, "iloc") and not predictors.index.equals(response.index):
+        raise _unaligned("the predictors", "the response")
+    is_flat = len(getattr(predictors, "shape", ())) == 1 and not getattr(predictors.dtype, "names", None)
+    if is_flat or (isinstance(predictors, list | tuple | range) and not any(map(is_sequence, predictors[:1]))):
+        name = _name_of(predictors)
+        table = Table([_column(predictors, name or "c1", twice=True)], [name] if name else [])
+    else:
+        table = table_of(predictors, twice=True)
+    if isinstance(table, _Rows):
+        blocks = list(table.chunks(table.columns))
+        table = Table(
+            [Column([value for block in blocks for value in block[each]], each.name) for each in table.columns]
+        )
+    name = _name_of(response) or "y"
+    while name in table.names:
+        name += "_"
+    columns = [*table.columns, _column(response, name, twice=True)]
+    return Table(columns, [*table.names, name] if table.names else [], table.index)
+
+
+def _name_of(series: object) -> str:
+    name = getattr(series, "name", None)
+    return name.strip() if isinstance(name, str) and "}" not in name else ""
 
 
 def is_of_a_library(data: object) -> bool:
@@ -99,12 +128,16 @@ def _column(values: Native, name: str, twice: bool) -> Column:
 
 
 def _refuse_unaligned(columns: Sequence[Column]) -> None:
-    """pandas would pair such values by their labels, and we by their positions."""
     indexed = [column for column in columns if column.index() is not None]
     for column in indexed[1:]:
         if not column.index().equals(indexed[0].index()):
-            remedies = "put them in one frame to pair them by index, or call to_numpy() to pair them by position"
-            raise RegressError(f"{indexed[0].name} and {column.name} have different indexes; {remedies}")
+            raise _unaligned(indexed[0].name, column.name)
+
+
+def _unaligned(one: str, other: str) -> RegressError:
+    """pandas would pair such values by their labels, and we by their positions."""
+    remedies = "put them in one frame to pair them by index, or call to_numpy() to pair them by position"
+    return RegressError(f"{one} and {other} have different indexes; {remedies}")
 
 
 def _transposed(rows: Iterable[object]) -> Iterator[list[Array]]:

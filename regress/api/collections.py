@@ -1,10 +1,12 @@
-"""The fits of a table's groups, by their keys."""
+"""Dicts of fits: those of a table's groups, and those of several models."""
 
 import itertools
 from typing import Any
 
 from regress.api.fits import Fit
 from regress.reader.frame.values import FALSE, TRUE, cell
+from regress.reports.comparison import Comparison, comparisons
+from regress.writer.comparison import comparisons_text
 
 
 class Groups(dict[Any, Fit]):
@@ -35,6 +37,24 @@ class Groups(dict[Any, Fit]):
 
     def get(self, key: Any, default: Any = None) -> Any:
         return super().get(self._own(key), default)
+
+
+class Models(dict[str, Any]):
+    """Each model's `Fit`, or its `Groups`, by its formula or its response."""
+
+    def summary(self) -> str:
+        """What `--summary` prints: the models side by side."""
+        return "".join(comparisons_text(*self._comparisons()))
+
+    def _comparisons(self) -> tuple[list[Comparison], int | None]:
+        """One for each group, and the digits that were chosen."""
+        any_fits = {label: _any_fit(each) for label, each in self.items()}
+        options = next(iter(any_fits.values()))._options
+        return comparisons(options, {label: fit._fits for label, fit in any_fits.items()}), options.digits
+
+
+def _any_fit(fits: Fit | Groups) -> Fit:
+    return fits if isinstance(fits, Fit) else next(iter(fits.values()))
 
 
 def _spellings(value: object) -> list[str]:
