@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REGRESS ?= $(BIN)/regress
 
-.PHONY: run test lint bench accuracy test-cluster clean
+.PHONY: run test lint docs bench accuracy test-cluster clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -15,6 +15,9 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict regress
+
+docs: .venv/installed
+	$(BIN)/python -m regress.cli.manpage > regress/docs/regress.1
 
 # A table to its coefficients, as in `make testdata/data.coef`. Bad data leaves no target behind.
 %.coef: %.txt | .venv/installed

@@ -2,7 +2,7 @@
 
 from regress.core.errors import RegressError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Fit", "Linear", "RegressError", "RegressWarning", "fit", "linear_once"]
 
 # The command starts here too, and must not load anything slow before it can take Ctrl-C.

@@ -47,9 +47,10 @@ def test_a_small_input_loads_no_package_but_click():
     assert ours.stdout == "1000 100 10 7\n" and new - old - sys.stdlib_module_names == {"regress"}
 
 
-def test_help_opens_with_examples_and_fits_a_screen():
+def test_help_opens_with_examples_and_ends_with_terms():
     lines = process("", "-h").out.splitlines()
-    assert lines[2].startswith("  regress") and len(lines) <= 45 and max(map(len, lines)) <= 80
+    assert lines[2].startswith("  regress") and len(lines) <= 55 and max(map(len, lines)) <= 80
+    assert all(word in "".join(lines[-8:]) for word in ("factor(", "days(", "I(", "| firm", "log2"))
 
 
 @pytest.mark.parametrize(

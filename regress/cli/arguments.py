@@ -13,6 +13,8 @@ from regress.options import OPTIONS
 if TYPE_CHECKING:
     import click
 
+COMPLETION = "_REGRESS_COMPLETE"  # the variable by which a shell asks for its script, or to complete a word
+
 _PATHS = ("predict", "plot")  # the options whose values are the names of files, and so are not text
 _LISTS_OF_COLUMNS = ("x", "y", "group_by", "absorb")
 

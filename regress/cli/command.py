@@ -1,11 +1,12 @@
 """The command, and the one place where errors become exit statuses."""
 
 import contextlib
+import os
 import signal
 import sys
 
 from regress import __version__
-from regress.cli.arguments import Arguments, asks_for_sums, parse, refuse_slips
+from regress.cli.arguments import COMPLETION, Arguments, asks_for_sums, parse, refuse_slips
 from regress.cli.console import complain, write
 from regress.cli.run import run
 from regress.core.errors import RegressError, UsageError
@@ -16,6 +17,10 @@ _BAD_DATA, _BAD_USAGE = 1, 2
 
 def execute(words: list[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if instruction := os.environ.get(COMPLETION):
+        from regress.cli.completion import complete
+
+        return complete(instruction)
     words = sys.argv[1:] if words is None else words
     arguments = None
     try:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from regress.core import limits
-from regress.core.errors import quoted
 from regress.statistics.catalogue import STATISTICS
 
 
@@ -14,15 +13,6 @@ def separator(text: str) -> str:
     if len(text) != 1 or text in '"\r\n.#+-0123456789':
         raise ValueError("cannot separate cells; give one character, or tab, or space")
     return text
-
-
-def one_of(*choices: str) -> Callable[[str], str]:
-    def convert(text: str) -> str:
-        if text not in choices:
-            raise ValueError(f"is not {' or '.join(map(quoted, choices))}")
-        return text
-
-    return convert
 
 
 def up_to(most: int) -> Callable[[str], int]:

@@ -11,19 +11,23 @@ T_co = TypeVar("T_co", covariant=True)
 
 
 class Option(Generic[T_co]):
-    """As an attribute of `Options`, it stands for a value of its type. Make one with `flag`, `single` or `repeated`."""
+    """As an attribute of `Options`, it stands for a value of its type. The functions below make one."""
 
     def __init__(
         self,
         usage: str,
         explanation: str,
+        details: str,
         convert: Callable[[str], object] | None = None,
         *,
+        choices: tuple[str, ...] = (),
         repeats: bool = False,
         last_counts: bool = False,
     ) -> None:
         self.usage = usage  # as the help shows it, with the value's name if it takes one
-        self.explanation = explanation  # empty where the next option's is for both
+        self.explanation = explanation  # for the help; empty where the next option's is for both
+        self.details = details  # for the man page; a shell shows the first sentence beside a completion
+        self.choices = choices  # the values that a shell offers
         self.flags = [word for word in usage.replace(",", "").split() if word.startswith("-")]
         self.takes_value = convert is not None
         self.repeats = repeats
@@ -54,14 +58,34 @@ class Option(Generic[T_co]):
             raise UsageError(f"{self.flags[-1]}: {quoted(text)} {error}") from None
 
 
-def flag(usage: str, explanation: str = "") -> Option[bool]:
-    return Option(usage, explanation)
+def flag(usage: str, explanation: str, details: str) -> Option[bool]:
+    return Option(usage, explanation, details)
 
 
-def single(usage: str, explanation: str, convert: Callable[[str], T], *, last_counts: bool = False) -> Option[T | None]:
+def single(
+    usage: str, explanation: str, details: str, convert: Callable[[str], T], *, last_counts: bool = False
+) -> Option[T | None]:
     """To give it twice is an error, unless the `last_counts`, as it does for what only shapes the output."""
-    return Option(usage, explanation, convert, last_counts=last_counts)
+    return Option(usage, explanation, details, convert, last_counts=last_counts)
 
 
-def repeated(usage: str, explanation: str, convert: Callable[[str], T]) -> Option[tuple[T, ...]]:
-    return Option(usage, explanation, convert, repeats=True)
+def choice(usage: str, explanation: str, details: str, choices: tuple[str, ...]) -> Option[str | None]:
+    """An option that is given once, with one of a few words."""
+
+    def convert(text: str) -> str:
+        if text not in choices:
+            raise ValueError(f"is not {' or '.join(map(quoted, choices))}")
+        return text
+
+    return Option(usage, explanation, details, convert, choices=choices)
+
+
+def repeated(
+    usage: str, explanation: str, details: str, convert: Callable[[str], T], *, choices: tuple[str, ...] = ()
+) -> Option[tuple[T, ...]]:
+    return Option(usage, explanation, details, convert, choices=choices, repeats=True)
+
+
+def texts(usage: str, explanation: str, details: str) -> Option[tuple[str, ...]]:
+    """An option that repeats, and whose values are judged only once the table's columns are known."""
+    return repeated(usage, explanation, details, str)

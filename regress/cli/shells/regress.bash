@@ -1,0 +1,1 @@
+eval "$(_REGRESS_COMPLETE=bash_source regress)"

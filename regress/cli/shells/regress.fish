@@ -1,0 +1,1 @@
+_REGRESS_COMPLETE=fish_source regress | source
