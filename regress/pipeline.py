@@ -15,6 +15,7 @@ from regress.reports.report import FitReport, ModelReport, Report, SumsReport, T
 from regress.statistics.fits import Fits
 from regress.statistics.solve import solve
 from regress.sums.add_up import ModelSums, add_up
+from regress.terms.model import Model
 from regress.terms.several import Chosen
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _run(inputs: Sequence[object], report: Report, watch: Callable[[Data], None]
     report.check(model, data.dialect(model.selection()))
     if isinstance(report, ModelReport):
         output = report.values(data, model)
-        return Outcome(output, notes, _picture(report, data, None, output))
+        return Outcome(output, notes, _picture(report, data, model, None, output))
 
     # Read every row, and sum its products.
     sums, audit = add_up(
@@ -76,7 +77,7 @@ def _from_sums(data: Data | None, sums: ModelSums, report: Report, notes: Notes)
     assert isinstance(report, FitReport)
     fits = _solved(data, sums, report, notes)
     output = report.values(data, fits, notes)
-    return Outcome(output, notes, _picture(report, data, fits, output))
+    return Outcome(output, notes, _picture(report, data, sums.model, fits, output))
 
 
 def _solved(data: Data | None, sums: ModelSums, report: FitReport, notes: Notes) -> Fits:
@@ -132,9 +133,9 @@ def _why_no_rows(report: Report, sums: ModelSums) -> str:
     return "leave the empty columns out of the formula" if options.formulas else "choose the columns with -x and -y"
 
 
-def _picture(report: Report, data: Data | None, fits: Fits | None, output: Output) -> "Picture | None":
+def _picture(report: Report, data: Data | None, model: Model, fits: Fits | None, output: Output) -> "Picture | None":
     if not (report.options.plot and data):
         return None
-    from regress.reports.plot import Picture
+    from regress.reports.plot import picture_of
 
-    return Picture(report.options, data, fits, output)
+    return picture_of(report.options, data, model, fits, output)

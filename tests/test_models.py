@@ -56,7 +56,7 @@ def test_a_name_comes_before_an_expression_and_a_number_that_is_a_name_too_is_re
         (["-x", "log(b c)"], ["{b c}"]),
         (["-x", "9"], ["1 to 3"]),
         (["-x", "a,"], ["{b c} and y"]),
-        (["-y", "1-2"], ["one term"]),
+        (["-w", "1-2"], ["one term"]),
         (["-x", "a^16", "-p", 2], ["30"]),
         (["-x", "a*9^9^9"], ["30"]),
         (["-x", "(" * 3000 + "a" + ")" * 3000], ["100"]),

@@ -247,7 +247,11 @@ class Options:
 
     def models(self, schema: Schema) -> list[Chosen]:
         """Those that they ask for, of a table with these columns. Usually there is one."""
-        shared = Request(
+        return choose_all(self.request(), self.formulas, self.y, schema)
+
+    def request(self) -> Request:
+        """What the models share."""
+        return Request(
             predictors=self.x,
             poly=self.poly or 1,
             intercept=not self.no_intercept,
@@ -259,7 +263,6 @@ class Options:
             where=self.where,
             strict=self.strict,
         )
-        return choose_all(shared, self.formulas, self.y, schema)
 
     def hints(self) -> Hints:
         """What they say of the input."""
