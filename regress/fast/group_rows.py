@@ -9,9 +9,10 @@ import numpy as np
 from regress.core.audit import Key
 from regress.core.batch import AnyVector, Batch
 from regress.fast.forms import NearestForms
-from regress.statistics import Annotations
+from regress.statistics import Annotations, ValueColumn
 from regress.statistics.forms import DesignRows, Forms, residual_size
 from regress.statistics.linear_fit import LinearFit
+from regress.statistics.own_units import in_own_units
 from regress.statistics.prediction import Wanted
 
 _FITS_SAMPLED = 50
@@ -20,9 +21,12 @@ _FITS_SAMPLED = 50
 class GroupRows(NearestForms):
     def __init__(self, fits: dict[Key, LinearFit], wanted: Wanted) -> None:
         in_order = list(fits.values())
-        self._wanted = wanted
+        model = in_order[0].design.model
+        self._way_back = wanted.way_back(model)
+        self._with_residuals = wanted.residuals
+        self._wanted = wanted.on_the_fits_scale(model)
         self._places = {key: place for place, key in enumerate(fits)}
-        self._forms_by_group = [wanted.forms(fit) for fit in in_order]
+        self._forms_by_group = [self._wanted.forms(fit) for fit in in_order]
         super().__init__(Forms(in_order[0], self._forms_by_group[0]), _small_residual(in_order))
 
     @staticmethod
@@ -34,7 +38,7 @@ class GroupRows(NearestForms):
         if not model.keys or model.categories or model.absorbed:
             return None
         together = GroupRows(fits, wanted)
-        return together if together.suits(wanted.digits) else None
+        return together if together.suits(together._wanted.digits) else None
 
     def multiples(self, which: int, places: range) -> Sequence[Fraction]:
         return [forms[which].of_row.get(places.start, Fraction(0)) for forms in self._forms_by_group]
@@ -56,8 +60,11 @@ class GroupRows(NearestForms):
             return None, batch
         are_left = np.ones(len(keys), bool)
         are_left[fitted[are_done]] = False
-        done = Annotations(batch.lines[fitted[are_done]], [column[are_done] for column in columns])
-        return done, batch.take(np.flatnonzero(are_left))
+        done = fitted[are_done]
+        values: list[ValueColumn] = [column[are_done] for column in columns]
+        if self._way_back:
+            values = in_own_units(self._way_back, values, batch.take(done), with_residuals=self._with_residuals)
+        return Annotations(batch.lines[done], values), batch.take(np.flatnonzero(are_left))
 
 
 def _small_residual(fits: Sequence[LinearFit]) -> Fraction:

@@ -1,35 +1,36 @@
 """--at: the fit's value at some points."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from regress.core.batch import Batch, Data, Dialect
 from regress.core.column import Column
 from regress.core.errors import RegressError, quoted
 from regress.core.notes import Notes
 from regress.core.shelf import Shelf
-from regress.reports.fitted import PointReport, note_units
+from regress.reports.fitted import FittedReport, refuse_points_without_weights
 from regress.reports.outputs import Block, Lines
 from regress.statistics import ValueColumn, unknown_columns
 from regress.statistics.fits import Fits
 from regress.statistics.prediction import Predictor
 from regress.statistics.review import Review
 from regress.terms.model import Model, column_of
-from regress.terms.points import Points, points
+from regress.terms.points import points
 
 
-class At(PointReport):
+class At(FittedReport):
     """A line for each group and point: the key, the point as it was given, and the values."""
 
     flag = "--at"
 
     def check(self, model: Model, dialect: Dialect) -> None:
         super().check(model, dialect)
+        refuse_points_without_weights(model, self.wanted.interval, "--predict")
         for text in self.options.at:
             points(text, model, dialect)
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> Lines:
         model = fits.model
-        note_units(model, notes)
+        self.note_units(model, notes)
         given = [model.schema.name(column_of(variable)) for variable in model.variables]
         names = [*map(model.name_of, model.keys), *given, *self.wanted.names]
         return Lines(names, Shelf(self._blocks(fits, notes)), fits.sums.dialect)
@@ -46,15 +47,8 @@ class At(PointReport):
                     if predictor and not values and text not in unseen:
                         unseen.add(text)
                         notes.leave_out(f"gave NA at {quoted(text)}, as the fit has not seen such a row")
-                    labels = [*([key] * length for key in group.key), *_shown(where, batch, fits.model)]
+                    labels = [*([key] * length for key in group.key), *where.shown(batch)]
                     yield Block(labels, values or unknown_columns(len(self.wanted.names), length))
-
-
-def _shown(where: Points, batch: Batch[Column], model: Model) -> list[Sequence[str] | Column]:
-    return [
-        [where.texts[variable]] if isinstance(variable, int) or variable.is_time else batch.vectors[variable]
-        for variable in model.variables
-    ]
 
 
 def _values(predictor: Predictor, batch: Batch[Column], text: str) -> list[ValueColumn] | None:

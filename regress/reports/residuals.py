@@ -5,7 +5,7 @@ from functools import partial
 from regress.core.batch import Data
 from regress.core.notes import Notes
 from regress.options.clashes import SANDWICH
-from regress.reports.fitted import FittedReport, note_units
+from regress.reports.fitted import FittedReport
 from regress.reports.outputs import AddedColumns
 from regress.statistics.annotator import FitAnnotator
 from regress.statistics.fits import Fits
@@ -21,7 +21,7 @@ class Residuals(FittedReport):
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> AddedColumns:
         assert data
         model, wanted = fits.model, self.wanted
-        note_units(model, notes)
+        self.note_units(model, notes)
         new_annotator = partial(FitAnnotator, reviewed(fits, notes), model.keys, wanted)
         return AddedColumns(data, model.selection(), wanted.names, new_annotator, fits.sums.dialect, is_checked=True)
 

@@ -1,68 +1,188 @@
-"""--solve: each x at which the fit has a given value."""
+"""--solve: each x at which the fit has a given value, or the rows of a table of unknowns, each with its x."""
 
-from collections.abc import Sequence
-from datetime import timedelta
-from fractions import Fraction
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from regress.core.batch import Data, Dialect
+from regress.core.audit import Key
+from regress.core.batch import Batch, Data, Dialect
 from regress.core.column import Column
-from regress.core.dates import EPOCH
+from regress.core.errors import RegressError, UsageError, quoted
 from regress.core.notes import Notes
+from regress.core.schema import Schema
 from regress.core.shelf import Shelf
-from regress.reports.fitted import PointReport
-from regress.reports.outputs import Block, Lines, Times
+from regress.options import Options
+from regress.reports.fitted import FittedReport, refuse_points_without_weights
+from regress.reports.outputs import AddedColumns, Block, Lines
+from regress.reports.predict import matched_table, open_other, origin_of
 from regress.reports.report import EFFECTS
-from regress.statistics import ValueColumn, loose
-from regress.statistics.fits import Fits, GroupFit
-from regress.statistics.inverse import Root, roots_of, unknown_of
-from regress.statistics.review import Review
+from regress.statistics import Interval
+from regress.statistics.calibration import Calibration, Question
+from regress.statistics.fits import Fits
+from regress.statistics.inverse import NOTHING_HELD, Curve, Root
+from regress.statistics.linear_fit import LinearFit
+from regress.statistics.review import Review, reviewed
 from regress.terms.model import Model
-from regress.terms.targets import Target, targets
+from regress.terms.other_table import match_columns
+from regress.terms.points import points
+from regress.terms.targets import Target, names_a_table, targets
+from regress.terms.term import column_of
+from regress.terms.unknown import must_hold, solvable_columns, unknown_in
 
 
-class Solve(PointReport):
-    """A line for each group, value and root: the key, the value as it was given, x and any bounds."""
+class Solve(FittedReport):
+    """For values, a line for each group, value and root: the key, the value as it was given, x and any bounds."""
 
     flag = "--solve"
+    takes = FittedReport.takes | {"--at"}
     excludes = frozenset({EFFECTS})
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        tables = [given for given in options.solve if names_a_table(given)]
+        if tables and len(options.solve) > 1:
+            raise UsageError("--solve takes values, or one table of unknowns")
+        if len(options.at) > 1:
+            raise UsageError("with --solve, one --at holds all the other columns, as in --at a=1,b=2")
+        self._has_table = bool(tables)
+        self._at = options.at[0] if options.at else None
 
     def check(self, model: Model, dialect: Dialect) -> None:
         super().check(model, dialect)
-        unknown_of(model)
-        targets(self.options.solve, model)
+        options = self.options
+        if self._has_table and self._at is None:  # Only the table can show which column is unknown.
+            solvable_columns(model)
+        else:
+            question_of(model, dialect, self._at)
+        if not self._has_table:
+            refuse_points_without_weights(model, options.wanted_interval(), "--solve FILE")
+            targets(options.solve, model, own_units=options.own_units)
 
-    def values(self, data: Data | None, fits: Fits, notes: Notes) -> Lines:
-        model = fits.model
-        unknown, wanted = unknown_of(model), targets(self.options.solve, model)
-        groups = Review(fits, notes).groups()
-        blocks = Shelf(self._block(group, target, unknown.is_time) for group in groups for target in wanted)
-        bounds = ["lower", "upper"] if self.options.interval else []
-        names = [*map(model.name_of, model.keys), wanted[0].name, model.schema.name(unknown.column), *bounds]
-        return Lines(names, blocks, fits.sums.dialect)
+    def values(self, data: Data | None, fits: Fits, notes: Notes) -> Lines | AddedColumns:
+        options, model, dialect = self.options, fits.model, fits.sums.dialect
+        interval = options.wanted_interval()
+        if self._has_table:
+            by_key = reviewed(fits, notes)
+            other = open_other(options.solve[0], options, fits.sums, "the table of unknowns")
+            question = question_of(model, dialect, self._at, interval, other.schema)._replace(digits=options.digits)
+            return unknowns(other, by_key, model.keys, question, options.strict)
 
-    def _block(self, group: GroupFit, target: Target, is_time: bool) -> Block:
+        question = question_of(model, dialect, self._at, interval)
+        wanted = targets(options.solve, model, own_units=options.own_units)
+        names = [*map(model.name_of, model.keys), wanted[0].name, *question.names]
+        return Lines(names, Shelf(self._blocks(fits, question, wanted, notes)), dialect)
+
+    def _blocks(self, fits: Fits, question: Question, wanted: Sequence[Target], notes: Notes) -> Iterator[Block]:
         """A line for each root, or one of NA."""
-        interval = self.options.wanted_interval()
-        roots = roots_of(group.fit, target.response, interval) if group.fit else []
-        xs, *bounds = zip(*roots or [Root(None, None, None)])
-        columns: list[ValueColumn | Times] = [_as_times(xs) if is_time else list(xs)]
-        if interval:
-            columns += map(_as_times if is_time else _as_loose, bounds)
-        typed = Column([target.typed.numerator] * len(xs), target.typed.denominator)
-        return Block([*([key] * len(xs) for key in group.key), typed], columns)
+        is_noted = False
+        for group in Review(fits, notes).groups():
+            curve = _curve(group.fit, question, self._at) if group.fit else None
+            if curve and not curve.is_determined and not is_noted:
+                is_noted = True
+                notes.leave_out(f"gave NA at {quoted(self._at or '')}, as the fit has not seen such a row")
+            for target in wanted:
+                roots = curve.roots(target.response, question.held or NOTHING_HELD) if curve else []
+                roots = roots or [Root(None)]
+                typed = Column([target.typed.numerator] * len(roots), target.typed.denominator)
+                keys = [[cell] * len(roots) for cell in group.key]
+                yield Block([*keys, typed], question.shown(question.columns(roots)))
 
 
-def _as_loose(xs: Sequence[Fraction | None]) -> ValueColumn:
-    return [None if x is None else loose(x) for x in xs]
+def roots_at(
+    fit: LinearFit,
+    y: str,
+    dialect: Dialect,
+    *,
+    at: str | None = None,
+    interval: Interval | None = None,
+    own_units: bool = False,
+) -> Lines:
+    """What `--solve Y` gives of one fit, less Y itself: x and any bounds, in a line for each root, if there is any.
+
+    `y` and `at` are as they would be typed.
+    """
+    model = fit.design.model
+    question = question_of(model, dialect, at, interval)
+    refuse_points_without_weights(model, interval, "a table of unknowns")
+    [target] = targets([y], model, own_units=own_units)
+    curve = _curve(fit, question, at)
+    if not curve.is_determined:
+        raise RegressError(f"the fit has not seen such a row as {quoted(at or '')}")
+    roots = curve.roots(target.response, question.held or NOTHING_HELD)
+    blocks = [Block([], question.shown(question.columns(roots)))] if roots else []
+    return Lines(question.names, blocks, dialect)
 
 
-def _as_times(seconds: Sequence[Fraction | None]) -> Times:
-    return [None if each is None else _as_time(each) for each in seconds]
+def unknowns(
+    other: Data, fits: dict[Key, LinearFit], keys: tuple[int, ...], question: Question, strict: bool
+) -> AddedColumns:
+    """For each row of a table of unknowns, from the fit that its cells in the columns `keys` choose."""
+    model = question.model
+    response = [column_of(variable) for variable in model.response.variables]
+    if lacking := _lacking(response, model, other.schema):
+        names = ", ".join(name for name in other.schema.names if name)
+        message = f"a table of unknowns needs the response, {quoted(model.schema.name(lacking[0]))}; it has {names}"
+        raise RegressError(message).within(origin_of(other))
+    table = matched_table(other, model, question.terms(), keys, strict)
+    new_annotator = partial(Calibration, fits, keys, question, table)
+    dialect = other.dialect(table.selection)
+    return AddedColumns(other, table.selection, question.names, new_annotator, dialect, is_checked=False)
 
 
-def _as_time(seconds: Fraction) -> str | None:
-    """To the second. None before the year 1 or after 9999."""
+def question_of(
+    model: Model, dialect: Dialect, at: str | None, interval: Interval | None = None, table: Schema | None = None
+) -> Question:
+    """Which column is unknown: the one that is neither held by `at`, nor failing that, in a `table` of unknowns."""
+    if model.absorbed:
+        raise UsageError(f"--solve cannot be combined with {EFFECTS}")
+    solvable = solvable_columns(model)
+    columns = [column_of(variable) for variable in model.variables]
+    if len(columns) == 1:
+        if at is not None:
+            raise UsageError("with --solve, --at holds the model's other columns, and this model has none")
+        return Question(model, unknown_in(model, *columns), NOTHING_HELD, interval)
+
+    if at is not None:
+        named = _named(at, model.schema, columns)
+        free = [column for column in columns if column not in named] if named else solvable
+    elif table:
+        free = _lacking(columns, model, table) or solvable
+    else:
+        raise must_hold(model)
+    if len(free) != 1:
+        raise must_hold(model, ", or have only those in the table of unknowns" if table else "")
+    [column] = free
+    unknown = unknown_in(model, column)
+    return Question(model, unknown, None if at is None else _held(at, model, dialect, column), interval)
+
+
+def _named(at: str, schema: Schema, columns: list[int]) -> set[int | None]:
+    names = [name.strip().strip("{}") for name in re.findall("(?:^|,)([^,=]*)=", at)]
+    return {*map(schema.find, names), *(column for column in columns if f"c{column + 1}" in names)} - {None}
+
+
+def _lacking(columns: list[int], model: Model, other: Schema) -> list[int]:
+    """Those of the model's columns that another table's header does not name."""
+    if not (any(model.schema.names) and other.names):
+        return []
+    lacking = []
+    for column in columns:
+        try:
+            match_columns([column], model, other)
+        except RegressError:
+            lacking.append(column)
+    return lacking
+
+
+def _held(at: str, model: Model, dialect: Dialect, unknown: int) -> Batch[Column]:
+    point = points(at, model, dialect, unknown=unknown)
+    if point.range:
+        raise UsageError(f"--at {quoted(at)}: with --solve, a column is held at one value, not at a range")
+    return next(point.batches())
+
+
+def _curve(fit: LinearFit, question: Question, at: str | None) -> Curve:
     try:
-        return (EPOCH + timedelta(seconds=round(seconds))).isoformat().replace("+00:00", "Z")
-    except OverflowError:
-        return None
+        return Curve(fit, question.unknown, question.interval, question.held or NOTHING_HELD)
+    except RegressError as error:
+        raise RegressError(f"--at {at}: {error.message}") from None

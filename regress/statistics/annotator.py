@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.audit import Audit, Key, Remark
 from regress.core.batch import AnyVector, Batch, Rows
 from regress.core.errors import quoted
 from regress.statistics import Annotations
+from regress.statistics.forms import DesignRows
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Predictor, Wanted
 from regress.terms.other_table import OtherTable
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
     from regress.fast.group_rows import GroupRows
 
 _MOST_PREDICTORS_KEPT = 10_000
+
+
+class Matched(NamedTuple):
+    """Rows whose fitted values one group's fit determines."""
+
+    key: Key
+    predictor: Predictor
+    batch: Batch[AnyVector]
+    rows: DesignRows
 
 
 class FitAnnotator:
@@ -38,9 +48,8 @@ class FitAnnotator:
                 done, batch = self._all_groups.annotate(batch)
                 if done:
                     yield done
-            for key, _, part in batch.by_group(self._keys):
-                if annotations := self._annotate_group(key, part, rows.audit):
-                    yield annotations
+            for _, predictor, part, design_rows in self.matched(batch, rows.audit):
+                yield Annotations(part.lines, predictor.values(part, design_rows))
 
     @cached_property
     def _all_groups(self) -> "GroupRows | None":
@@ -48,18 +57,21 @@ class FitAnnotator:
 
         return GroupRows.of(self._fits, self._wanted)
 
-    def _annotate_group(self, key: Key, batch: Batch[AnyVector], audit: Audit) -> Annotations | None:
-        if key not in self._fits:
-            self._pass_over_unfitted(batch, audit)
-            return None
-        predictor = self._predictor(key)
-        rows = predictor.rows(batch)
-        are_known = predictor.determined(rows, were_fitted=not self._other)
-        if are_known is not None:
-            self._pass_over_unseen(batch.take((~are_known).nonzero()[0]), audit)
-            known = are_known.nonzero()[0]
-            batch, rows = batch.take(known), rows.take(known)
-        return Annotations(batch.lines, predictor.values(batch, rows)) if len(batch.lines) else None
+    def matched(self, batch: Batch[AnyVector], audit: Audit) -> Iterator[Matched]:
+        """The rows of each group, numbered as the fitted table's. Those that get no value go in the audit."""
+        for key, _, part in batch.by_group(self._keys):
+            if key not in self._fits:
+                pass_over_unfitted(part, audit, self._other)
+                continue
+            predictor = self._predictor(key)
+            rows = predictor.rows(part)
+            are_known = predictor.determined(rows, were_fitted=not self._other)
+            if are_known is not None:
+                pass_over_unseen(part.take((~are_known).nonzero()[0]), self._keys, audit, self._other)
+                known = are_known.nonzero()[0]
+                part, rows = part.take(known), rows.take(known)
+            if len(part.lines):
+                yield Matched(key, predictor, part, rows)
 
     def _predictor(self, key: Key) -> Predictor:
         if key not in self._predictors:
@@ -68,14 +80,17 @@ class FitAnnotator:
             self._predictors[key] = Predictor(self._fits[key], self._wanted)
         return self._predictors[key]
 
-    def _pass_over_unfitted(self, batch: Batch[AnyVector], audit: Audit) -> None:
-        audit.left_out += map(int, batch.lines)
-        if self._other:  # the fitted table's groups that have no fit have been noted already
-            remark = Remark(len(batch.lines), int(batch.lines[0]))
-            audit.remark("unfitted", remark, strict=self._other.selection.strict)
 
-    def _pass_over_unseen(self, batch: Batch[AnyVector], audit: Audit) -> None:
-        audit.left_out += map(int, batch.lines)
-        [levels] = batch.take([0]).keys([column for column in batch.labels if column not in self._keys])
-        remark = Remark(len(batch.lines), int(batch.lines[0]), ", ".join(map(quoted, levels)))
-        audit.remark("unseen", remark, strict=self._other is not None and self._other.selection.strict)
+def pass_over_unfitted(batch: Batch[AnyVector], audit: Audit, other: OtherTable | None) -> None:
+    """Account for rows of a group that has no fit. Those of the fitted table have been noted already."""
+    audit.left_out += map(int, batch.lines)
+    if other:
+        audit.remark("unfitted", Remark(len(batch.lines), int(batch.lines[0])), strict=other.selection.strict)
+
+
+def pass_over_unseen(batch: Batch[AnyVector], keys: tuple[int, ...], audit: Audit, other: OtherTable | None) -> None:
+    """Account for rows with a level, or a combination of levels, that the fit has not seen."""
+    audit.left_out += map(int, batch.lines)
+    [levels] = batch.take([0]).keys([column for column in batch.labels if column not in keys])
+    remark = Remark(len(batch.lines), int(batch.lines[0]), ", ".join(map(quoted, levels)))
+    audit.remark("unseen", remark, strict=other is not None and other.selection.strict)

@@ -1,96 +1,234 @@
 """The x at which a line or a polynomial has a given value, and where the edges of its interval have it.
 
-The fit is a polynomial in one term u, such as x itself or log(x). Its roots are found in u, and then undone to x.
+The fit is a polynomial in one term u, such as x itself or log(x), once any other columns are held. Its roots are found
+in u, and then undone to x.
 """
 
 import decimal
-from collections.abc import Callable
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from regress.core import decimals
-from regress.core.batch import Input
-from regress.core.errors import UsageError
+from regress.core.batch import AnyVector, Batch, Input
+from regress.core.column import Column
+from regress.core.errors import RegressError
 from regress.statistics import Interval
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.polynomials import real_roots
 from regress.sums.triangle import CONSTANT
-from regress.terms.expression import Node
+from regress.terms.design import UNSEEN
+from regress.terms.expression import ONE, Evaluator
 from regress.terms.model import Model
+from regress.terms.undo import NATURAL, Kind, Step
+from regress.terms.unknown import Monomial, Unknown, must_hold, solvable_columns, unknown_in
 
-_SURE_DIGITS = 130  # a root is rounded to these, which gives a short one exactly
+SURE_DIGITS = 130  # a root is rounded to these, which gives a short one exactly
+NOTHING_HELD = Batch[Column]([0], {}, {})
+
+_GUARD_DIGITS = 20
 _LARGEST_EXPONENT = 9999
-
-# From u to x, with NaN where there is no such x. Times are in seconds.
-_INVERSES: dict[str, Callable[[Decimal], Decimal]] = {
-    "cell": lambda u: u,
-    "seconds": lambda u: u,
-    "days": lambda u: u * 86400,
-    "log": lambda u: u.exp(),
-    "log2": lambda u: 2**u,
-    "log10": lambda u: 10**u,
-    "exp": lambda u: u.ln() if u > 0 else Decimal("nan"),
-    "sqrt": lambda u: u * u if u >= 0 else Decimal("nan"),
-}
+_NAN = Decimal("nan")
 
 
 class Root(NamedTuple):
     """With the nearest x on either side at which an edge of the interval has the same value, if there is one."""
 
     x: Fraction | None
-    lower: Fraction | None
-    upper: Fraction | None
+    lower: Fraction | None = None
+    upper: Fraction | None = None
+
+
+class _Entry(NamedTuple):
+    """An entry of a row of the design matrix: a `multiple` of a `power` of u."""
+
+    power: int
+    multiple: Fraction
+
+
+class Curve:
+    """One fit along its unknown, with any other columns `held` at one row's values. Roots are good to `digits`.
+
+    Its polynomials are in u, and their coefficients rise from the constant. It has no roots unless it `is_determined`,
+    which it is not at a level, or a combination of levels, that the fit has not seen.
+    """
+
+    def __init__(
+        self,
+        fit: LinearFit,
+        unknown: Unknown,
+        interval: Interval | None = None,
+        held: Batch[Column] = NOTHING_HELD,
+        digits: int = SURE_DIGITS,
+    ) -> None:
+        self.fit = fit
+        self.unknown = unknown
+        self.interval = interval
+        self._digits = digits
+        self._row = _design_row(fit, unknown, held)
+        has_new_level = any(place < UNSEEN // 2 for place in self._row)
+        self.is_determined = not (has_new_level or any(self._combined(fit.dependence)))
+        self.heights = self._combined(fit.solution.values)
+
+    def _combined(self, multiples: dict[int, Fraction]) -> list[Fraction]:
+        """So much of each of the design's columns, as a polynomial."""
+        polynomial = [Fraction(0)] * (self.unknown.degree + 1)
+        for place, entry in self._row.items():
+            polynomial[entry.power] += multiples.get(place, 0) * entry.multiple
+        return polynomial
+
+    @cached_property
+    def margin_squared(self) -> list[Fraction] | None:
+        """The square of a confidence interval's half-width, as a polynomial. None if it is undefined or unwanted."""
+        fit = self.fit
+        if not self.interval or fit.error_variance is None:
+            return None
+        if not fit.covariance.is_exact and fit.covariance.roots() is None:
+            return None
+        variance = [Fraction(0)] * (2 * self.unknown.degree + 1)
+        for place, entry in self._row.items():
+            if place not in fit.solution.values:
+                continue
+            covariances = fit.covariance.column(place)
+            if not covariances:
+                return None
+            for power, coefficient in enumerate(self._combined(covariances), entry.power):
+                variance[power] += entry.multiple * coefficient
+        t_squared = fit.critical_t(self.interval.level) ** 2
+        return [t_squared * coefficient for coefficient in variance]
+
+    @cached_property
+    def noise(self) -> Fraction:
+        """What a new row of weight 1 adds to `margin_squared`, in a prediction interval."""
+        if not (self.interval and self.interval.of_new_row and self.fit.error_variance):
+            return Fraction(0)
+        return self.fit.critical_t(self.interval.level) ** 2 * self.fit.error_variance
+
+    @property
+    def needs_weights(self) -> bool:
+        model = self.fit.design.model
+        return bool(self.interval and self.interval.of_new_row and (model.weights or model.sigma))
+
+    def roots(self, y: Fraction, row: Batch[Column] = NOTHING_HELD) -> list[Root]:
+        """Where the fit is y, ascending. `row` has what any weight reads, besides the unknown."""
+        return [self._with_bounds(y, u, x, row) for x, u in self._solutions(y)]
+
+    def central_root(self, y: Fraction, row: Batch[Column] = NOTHING_HELD) -> Root:
+        """The one of `roots` that is nearest the fitted rows, which is what a calibration means."""
+        solutions = self._solutions(y)
+        if not solutions:
+            return Root(None)
+        if len(solutions) > 1:
+            with self._precision():
+                centre = _as_decimal(self._mean)
+                solutions.sort(key=lambda solution: abs(solution[1] - centre))
+        x, u = solutions[0]
+        return self._with_bounds(y, u, x, row)
+
+    def undone(self, u: Fraction) -> Fraction | None:
+        """The x at which the term is u."""
+        with self._precision(for_roots=False):
+            return self._as_fraction(_undone(self.unknown.steps, _as_decimal(u)))
+
+    def _solutions(self, y: Fraction) -> list[tuple[Decimal, Decimal]]:
+        """The x and the u of each root that has an x, ascending in x."""
+        if not self.is_determined:
+            return []
+        with self._precision():
+            us = real_roots([*map(_as_decimal, self._gap(y))])
+        with self._precision(for_roots=False):
+            xs = [_undone(self.unknown.steps, u) for u in us]
+            return sorted((x, u) for x, u in zip(xs, us) if not x.is_nan())
+
+    def _gap(self, y: Fraction) -> list[Fraction]:
+        return [self.heights[0] - y, *self.heights[1:]]
+
+    def _with_bounds(self, y: Fraction, u: Decimal, x: Decimal, row: Batch[Column]) -> Root:
+        root = self._as_fraction(x)
+        if root is None or self.margin_squared is None:
+            return Root(root)
+        weight = weight_at(self.fit.design.model, self.unknown.source, root, row) if self.needs_weights else 1
+        if not weight:
+            return Root(root)
+        margin_squared = [self.margin_squared[0] + self.noise / weight, *self.margin_squared[1:]]
+        if not any(margin_squared):  # A perfect fit's interval has no width.
+            return Root(root, root, root)
+        with self._precision():
+            crossings = real_roots([*map(_as_decimal, _square_less(self._gap(y), margin_squared))])
+            below = max((crossing for crossing in crossings if crossing < u), default=_NAN)
+            above = min((crossing for crossing in crossings if crossing > u), default=_NAN)
+        with self._precision(for_roots=False):
+            lower, upper = _undone_ends(self.unknown.steps, u, below, above)
+        return Root(root, self._as_fraction(lower), self._as_fraction(upper))
+
+    @cached_property
+    def _mean(self) -> Fraction:
+        """Of u in the fitted rows, by their weights. The sums have it only where u is a term of its own."""
+        fit = self.fit
+        spans = [span for span, part in zip(fit.design.terms, self.unknown.monomials) if part == Monomial(1, ONE)]
+        if not spans:
+            name = fit.design.model.schema.name(self.unknown.source.column)
+            remedies = "add that term, or give values to --solve, which prints every root"
+            raise RegressError(f"the model has no first power of {name}, to tell which root is meant; {remedies}")
+        simplest = min(spans, key=lambda span: len(span.codings))
+        return sum(fit.raw.value(place, CONSTANT) for place in simplest.places) / fit.total_weight
+
+    def _precision(self, *, for_roots: bool = True) -> "decimal._ContextManager":
+        """A double root has only half the digits of its polynomial, and more cancel with each degree."""
+        digits = self._digits + _GUARD_DIGITS
+        if for_roots:
+            digits += self._digits + _GUARD_DIGITS * self.unknown.degree
+        context = decimals.context(digits)
+        context.Emin, context.Emax = -999_999, 999_999  # so that the exponential of a huge root is infinite at once
+        return decimal.localcontext(context)
+
+    def _as_fraction(self, value: Decimal) -> Fraction | None:
+        if not value.is_finite() or (value and abs(value.adjusted()) > _LARGEST_EXPONENT):
+            return None
+        return Fraction(decimals.context(self._digits).plus(value))
 
 
 def unknown_of(model: Model) -> Input:
-    """The column to solve for. It is a usage error if the model is no polynomial in one term that can be undone."""
-    bases = {_base(term.node).formula: _base(term.node) for term in model.predictors}
-    if len(bases) == 1 and not model.categories:
-        [base] = bases.values()
-        if base.op in _INVERSES and all(operand.op == "cell" for operand in base.args):
-            return base.inputs[0]
-    functions = ", ".join(name for name in _INVERSES if name != "cell")
-    remedy = "" if model.has_formula else "; choose it with -x"
-    raise UsageError(f"--solve needs a line or polynomial in one term: a column, or its {functions}{remedy}")
-
-
-def _base(node: Node) -> Node:
-    return node.args[0] if node.op == "^" else node
+    """The one column of a line or polynomial. Any other model is a usage error."""
+    return _only_unknown(model).source
 
 
 def roots_of(fit: LinearFit, y: Fraction, interval: Interval | None) -> list[Root]:
-    """Where the fit is y, ascending, in the column's own units."""
-    nodes = [term.node for term in fit.design.model.predictors]
-    powers = {CONSTANT: 0} | {place: int(node.value) if node.op == "^" else 1 for place, node in enumerate(nodes, 1)}
-    gap = [-y] + [Fraction(0)] * max(powers.values())  # the fit less y, as a polynomial in u
-    for place, coefficient in fit.solution.values.items():
-        gap[powers[place]] += coefficient
-    margin_squared = _margin_squared(fit, powers, interval) if interval else None
-
-    context = decimals.context(2 * _SURE_DIGITS + 20 * len(gap))
-    context.Emin, context.Emax = -999_999, 999_999  # so that the exponential of a huge root is infinite at once
-    with decimal.localcontext(context):
-        inverse = _INVERSES[_base(nodes[0]).op]
-        xs = _undone(gap, inverse)
-        if margin_squared is not None and not any(margin_squared):  # a perfect fit's interval has no width
-            return [Root(x, x, x) for x in map(_as_fraction, xs)]
-        crossings = _undone(_square_less(gap, margin_squared), inverse) if margin_squared else []
-        return [_between(x, crossings) for x in xs]
+    """Where such a fit is y, ascending, in the column's own units."""
+    return Curve(fit, _only_unknown(fit.design.model), interval).roots(y)
 
 
-def _margin_squared(fit: LinearFit, powers: dict[int, int], interval: Interval) -> list[Fraction] | None:
-    """The square of the interval's half-width, t² times a variance, as a polynomial in u. None if it is undefined."""
-    columns = {place: fit.covariance.column(place) for place in fit.solution.places}
-    if fit.error_variance is None or not all(columns.values()):
+def _only_unknown(model: Model) -> Unknown:
+    if len(model.variables) > 1:
+        raise must_hold(model)
+    return unknown_in(model, *solvable_columns(model))
+
+
+def _design_row(fit: LinearFit, unknown: Unknown, held: Batch[Column]) -> dict[int, _Entry]:
+    """The entries that need not be 0, by place. A baseline's place is below 0, and so has no coefficient."""
+    design, evaluator = fit.design, Evaluator(held)
+    row = {CONSTANT: _Entry(0, Fraction(1))}
+    for span, (power, cofactor) in zip(design.terms, unknown.monomials):
+        place = int(span.places_of(held.labels)[0]) if span.codings else span.places.start
+        value = evaluator.checked(cofactor, span.name)
+        row[place] = _Entry(power, Fraction(value.values[0], value.scale))
+    return row
+
+
+def weight_at(model: Model, source: Input, x: Fraction | float, row: Batch[Column]) -> Fraction | None:
+    """The weight of a row whose unknown is the double nearest x. None where it would be negative, or has no value."""
+    try:
+        weights = weights_at(model, source, Column.of_floats([float(x)]), row)
+    except (RegressError, OverflowError):
         return None
-    variance = [Fraction(0)] * (2 * max(powers.values()) + 1)
-    if interval.of_new_row:
-        variance[0] = fit.error_variance
-    for i, column in columns.items():
-        for j, covariance in column.items():
-            variance[powers[i] + powers[j]] += covariance
-    return [fit.critical_t(interval.level) ** 2 * coefficient for coefficient in variance]
+    return Fraction(weights.values[0], weights.scale)
+
+
+def weights_at(model: Model, source: Input, xs: AnyVector, rows: Batch[AnyVector]) -> AnyVector:
+    """The weights that these rows would have, with these values of the unknown."""
+    return model.weigh(Evaluator(rows._replace(vectors=rows.vectors | {source: xs})))
 
 
 def _square_less(polynomial: list[Fraction], other: list[Fraction]) -> list[Fraction]:
@@ -101,19 +239,44 @@ def _square_less(polynomial: list[Fraction], other: list[Fraction]) -> list[Frac
     return difference
 
 
-def _undone(polynomial: list[Fraction], inverse: Callable[[Decimal], Decimal]) -> list[Decimal]:
-    """The x of each root that has one."""
-    roots = real_roots([Decimal(each.numerator) / each.denominator for each in polynomial])
-    return [x for x in map(inverse, roots) if not x.is_nan()]
+def _as_decimal(value: Fraction) -> Decimal:
+    return Decimal(value.numerator) / value.denominator
 
 
-def _between(x: Decimal, crossings: list[Decimal]) -> Root:
-    lower = max((crossing for crossing in crossings if crossing < x), default=None)
-    upper = min((crossing for crossing in crossings if crossing > x), default=None)
-    return Root(_as_fraction(x), _as_fraction(lower), _as_fraction(upper))
+def _undone(steps: Sequence[Step], u: Decimal) -> Decimal:
+    """NaN where no x gives this u."""
+    for step in steps:
+        u = _stepped(step, u)
+    return u
 
 
-def _as_fraction(value: Decimal | None) -> Fraction | None:
-    if value is None or not value.is_finite() or (value and abs(value.adjusted()) > _LARGEST_EXPONENT):
-        return None
-    return Fraction(decimals.context(_SURE_DIGITS).plus(value))
+def _undone_ends(steps: Sequence[Step], u: Decimal, lower: Decimal, upper: Decimal) -> tuple[Decimal, Decimal]:
+    """The ends of an interval around u, in x. One that lies beyond a reciprocal's pole bounds nothing, and is NaN."""
+    for step in steps:
+        if step.kind is Kind.RECIPROCAL:
+            lower, upper = (end if end.is_signed() == u.is_signed() else _NAN for end in (lower, upper))
+        u, lower, upper = (_stepped(step, value) for value in (u, lower, upper))
+        if step.falls:
+            lower, upper = upper, lower
+    return lower, upper
+
+
+def _stepped(step: Step, u: Decimal) -> Decimal:
+    if u.is_nan():
+        return u
+    constant = _as_decimal(step.constant)
+    is_natural = step.constant == NATURAL
+    match step.kind:
+        case Kind.PLUS:
+            return u + constant
+        case Kind.TIMES:
+            return u * constant
+        case Kind.RECIPROCAL:
+            return constant / u if u else _NAN
+        case Kind.POWER:
+            return u**constant if u >= 0 else _NAN
+        case Kind.EXPONENTIAL:
+            return u.exp() if is_natural else (u * constant.ln()).exp()
+        case Kind.LOGARITHM if u > 0:
+            return u.ln() if is_natural else u.ln() / constant.ln()
+    return _NAN

@@ -21,6 +21,8 @@ def real_roots(polynomial: Polynomial) -> list[Decimal]:
         return []
     if len(polynomial) == 2:
         return [-polynomial[0] / polynomial[1]]
+    if len(polynomial) == 3:
+        return _quadratic_roots(polynomial)
     derivative = [power * coefficient for power, coefficient in enumerate(polynomial)][1:]
     bound = 1 + max(map(abs, polynomial)) / abs(polynomial[-1])  # Cauchy's, on the size of any root
     points = sorted({-2 * bound, Decimal(0), *real_roots(derivative), 2 * bound})
@@ -30,6 +32,19 @@ def real_roots(polynomial: Polynomial) -> list[Decimal]:
         if low_sign * high_sign < 0:
             roots.append(_root_between(polynomial, derivative, low, high, rises=low_sign < 0))
     return sorted(roots)
+
+
+def _quadratic_roots(polynomial: Polynomial) -> list[Decimal]:
+    """The formula gives the root that is further from 0, and their product the other, so that nothing cancels."""
+    c, b, a = polynomial
+    vertex = -b / (2 * a)
+    sign = _sign_at(polynomial, vertex)
+    if not sign:
+        return [vertex]
+    if (sign > 0) == (a > 0):
+        return []
+    further = vertex + (vertex * vertex - c / a).sqrt().copy_sign(vertex)
+    return sorted([further, c / a / further])
 
 
 def _value_at(polynomial: Polynomial, x: Decimal) -> Decimal:
