@@ -1,12 +1,62 @@
 """Random jobs: a small and awkward table, a model, a kind of errors and a report. A new option is drawn here."""
 
+import math
 import random
+from datetime import date
 from fractions import Fraction
 from typing import NamedTuple
 
 import coding
 
-NAMES = ["g", "a", "b", "f", "e", "k", "w", "x", "z", "y"]
+NAMES = ["g", "a", "b", "f", "e", "k", "d", "w", "x", "z", "y"]
+
+
+class Variable(NamedTuple):
+    columns: str  # those that it reads
+    value: object  # a function of a row, which gives a number or a level
+    spelling: str = ""  # if that is not its name
+
+
+# `coding` knows a category by its name, so those that are derived from this table's columns borrow names from it.
+VARIABLES = {
+    "a": Variable("a", lambda row: row["a"]),
+    "b": Variable("b", lambda row: row["b"]),
+    "c": Variable("d", lambda row: date.fromisoformat(row["d"]).month, "factor(month(d))"),
+    "I(u>0)": Variable("z", lambda row: "TRUE" if row["z"] > 0 else "FALSE", "I(z>0)"),
+    "f": Variable("f", lambda row: row["f"]),
+    "e": Variable("e", lambda row: row["e"]),
+    "x": Variable("x", lambda row: row["x"]),
+    "z": Variable("z", lambda row: row["z"]),
+    "I(x*x)": Variable("x", lambda row: row["x"] ** 2),
+    "I(x*z)": Variable("xz", lambda row: row["x"] * row["z"]),
+    "I(x*(z>0))": Variable("xz", lambda row: row["x"] if row["z"] > 0 else 0),
+    "pmax(x,1)": Variable("x", lambda row: max(row["x"], 1)),
+    "days(d)": Variable("d", lambda row: (date.fromisoformat(row["d"]) - date(1970, 1, 1)).days),
+}
+KEYS = {
+    None: Variable("", lambda row: ""),
+    "g": Variable("g", lambda row: row["g"]),
+    "year(d)": Variable("d", lambda row: row["d"][:4]),
+}
+WEIGHTS = {
+    None: Variable("", lambda row: Fraction(1)),
+    "w": Variable("w", lambda row: row["w"]),
+    "1/(x^2+1)": Variable("x", lambda row: Fraction(1 / float(row["x"] ** 2 + 1))),
+    "2^w": Variable("w", lambda row: Fraction(1 / float(Fraction(2.0 ** float(row["w"])) ** 2))),  # as error bars
+}
+
+
+class Response(NamedTuple):
+    of: object  # its value at a value of y
+    undone: object  # y at a value of it, or None
+
+
+RESPONSES = {
+    "y": Response(lambda y: y, lambda u: u),
+    "log(y+10)": Response(lambda y: Fraction(math.log(y + 10)), lambda u: math.exp(u) - 10 if u < 709.78 else None),
+    "sqrt(y+10)": Response(lambda y: Fraction(math.sqrt(y + 10)), lambda u: u * u - 10 if u >= 0 else None),
+    "I(1/(y+10))": Response(lambda y: Fraction(1 / float(y + 10)), lambda u: 1 / u - 10 if u else None),
+}
 TREES = [
     *["x"] * 4,
     *[("+", "x", "z")] * 2,
@@ -19,6 +69,11 @@ TREES = [
     (":", "x", "a"),
     ("+", 0, ("+", "a", "x")),
     ("+", "z", (":", "b", "I(x*z)")),
+    ("+", "x", "c"),
+    ("+", "days(d)", "c"),
+    ("*", "x", "I(u>0)"),
+    ("+", "x", "I(x*(z>0))"),
+    ("+", "x", "pmax(x,1)"),
 ]
 REPORTS = [
     {},
@@ -34,15 +89,22 @@ REPORTS = [
     {"influence": True},
     {"predict": "in"},
     {"predict": "in", "interval": "confidence"},
+    {"predict": "in", "residuals": True},
+    {"predict": "in", "stats": "n,rss,rmse,r2"},
+    {"predict": "in", "stats": "n,rss,rmse,r2"},
     {"at": None},
     {"at": None, "interval": "confidence"},
-    {"solve": "3"},
-    {"solve": "3", "interval": "prediction"},
+    {"at": None, "interval": "prediction"},
+    {"solve": "y=3"},
+    {"solve": "y=3", "interval": "prediction"},
+    {"solve": "in"},
+    {"solve": "in", "interval": "confidence"},
+    {"solve": "in", "interval": "prediction"},
     {"window": 4},
     {"window": "all", "stats": "n"},
     {"sums": True},
 ]
-POINT = {"a": "p", "b": "u", "f": "f0", "e": "e0", "x": Fraction(3, 2), "z": Fraction(-2)}
+POINT = {"a": "p", "b": "u", "f": "f0", "e": "e0", "d": "2024-10-20", "x": Fraction(3, 2), "z": Fraction(-2)}
 
 
 class Case(NamedTuple):
@@ -50,16 +112,31 @@ class Case(NamedTuple):
     tree: object
     effects: list
     options: dict  # as the library's keywords, less the formula
+    response: str = "y"
 
     @property
     def formula(self):
-        return f"y ~ {coding.text_of(self.tree)}" + " | " * bool(self.effects) + " + ".join(self.effects)
+        effects = f" | {' + '.join(self.effects)}" if self.effects else ""
+        return f"{self.response} ~ {coding.text_of(spelled(self.tree))}{effects}"
+
+    @property
+    def predictors(self):
+        """The variables in its terms."""
+        return {variable for term in coding.terms_of(self.tree)[1] for variable in term}
 
     @property
     def variables(self):
         """The columns that a prediction needs."""
-        terms = " ".join(variable for term in coding.terms_of(self.tree)[1] for variable in term)
-        return [name for name in "abxz" if name in terms] + self.effects
+        columns = "".join(VARIABLES[variable].columns for variable in self.predictors)
+        return [name for name in "abdxz" if name in columns] + self.effects
+
+    @property
+    def key(self):
+        return KEYS[self.options.get("group_by")]
+
+    @property
+    def weight(self):
+        return WEIGHTS[self.options.get("weights") or self.options.get("sigma")]
 
     def text(self, rows=None):
         def cell(value):
@@ -75,6 +152,13 @@ class Case(NamedTuple):
         return words
 
 
+def spelled(tree):
+    if isinstance(tree, tuple):
+        return (tree[0], *map(spelled, tree[1:]))
+    has_other_spelling = tree in VARIABLES and VARIABLES[tree].spelling
+    return VARIABLES[tree].spelling if has_other_spelling else tree
+
+
 def random_rows(rng):
     count, gaps = rng.choice([2, 3, 5, 8, 12, 18, 24, 30]), rng.choice([0, 0, 0.05])
     sizes = {name: rng.choice(choices) for name, choices in {"f": [1, 3, 9], "e": [2, 4], "k": [1, 2, 5, 5]}.items()}
@@ -83,6 +167,7 @@ def random_rows(rng):
     for _ in range(count):
         row = {name: f"{name}{rng.randrange(size)}" for name, size in sizes.items()}
         row |= {"g": rng.choice("GGGH"), "a": rng.choice("pppqqr"), "b": rng.choice("uv")}
+        row["d"] = f"{rng.choice([2023, 2024, 2024])}-{rng.randint(9, 11):02}-{rng.randint(1, 28):02}"
         row["w"] = Fraction(rng.choice(["0", "1", "1", "2", "0.5", "3"]))
         for name in "xzy":
             row[name] = Fraction(rng.randint(0, 2)) if is_coarse else Fraction(rng.randint(-899, 899), 100)
@@ -96,13 +181,28 @@ def random_case(seed):
     rng = random.Random(seed)
     rows, tree = random_rows(rng), rng.choice(TREES)
     options = dict(rng.choice(REPORTS))
-    options |= rng.choice([{}, {}, {}, {"weights": "w"}, {"weights": "w"}, {"sigma": "2^w"}])
+    options |= rng.choice([{}, {}, {}, {"weights": "w"}, {"weights": "w"}, {"sigma": "2^w"}, {"weights": "1/(x^2+1)"}])
     options |= rng.choice([{}, {}, {}, {}, {"robust": True}, {"cluster": "k"}, {"cluster": "f"}])
-    options |= rng.choice([{}, {}, {"group_by": "g"}])
+    options |= rng.choice([{}, {}, {}, {"group_by": "g"}, {"group_by": "g"}])
     options |= rng.choice([{}, {}, {}, {}, {"where": "x > -5"}, {"where": "e != 'e1'"}])
     options |= rng.choice([{}, {}, {}, {"digits": 12}])
-    case = Case(rows, tree, rng.choice([[], [], [], ["f"], ["f"], ["f", "e"]]), options)
+    effects = rng.choice([[], [], [], ["f"], ["f"], ["f", "e"]])
+    if "solve" in options and rng.random() < 0.9:  # With effects, it is only ever refused.
+        effects = []
+    response = "y"
+    if options.keys() & {"at", "solve", "predict", "residuals", "influence"}:
+        response = rng.choice(["y", "y", "y", *RESPONSES])
+        options |= rng.choice([{}, {"own_units": True}])
+    case = Case(rows, tree, effects, options, response)
     if "at" in options:
-        values = (POINT[name] if name in "abfe" else float(POINT[name]) for name in case.variables)
-        options["at"] = ",".join(f"{name}={value}" for name, value in zip(case.variables, values))
+        options["at"] = point_at(case.variables)
+    if "solve" in options:
+        others = [name for name in case.variables if name != "x"]
+        may_be_in_the_table = options["solve"] == "in" and "x" in case.variables and set(others) <= {"a", "b"}
+        if others and not (may_be_in_the_table and rng.random() < 0.7):
+            options["at"] = point_at(others)
     return case
+
+
+def point_at(names):
+    return ",".join(f"{name}={float(POINT[name]) if name in 'xz' else POINT[name]}" for name in names)

@@ -1,9 +1,11 @@
 """What a random job should give, from indicator columns and the oracle's fractions."""
 
+import math
 from fractions import Fraction
 
 import coding
 import oracle
+from cases import RESPONSES, VARIABLES
 
 TESTS = {None: lambda row: True, "x > -5": lambda row: row["x"] > -5, "e != 'e1'": lambda row: row["e"] != "e1"}
 
@@ -13,17 +15,23 @@ def dot(a, b):
 
 
 def weight_of(case, row):
-    if "sigma" in case.options:
-        return Fraction(1 / float(Fraction(2.0 ** float(row["w"])) ** 2))
-    return row["w"] if "weights" in case.options else Fraction(1)
+    return case.weight.value(row)
+
+
+def response_of(case, row):
+    return RESPONSES[case.response].of(row["y"])
+
+
+def has_values(row, names):
+    return all(row[name] is not None for name in names if name in row)
 
 
 def is_complete(case, row):
     """Whether the row has every value in use, and passes the test."""
     options = case.options
-    needed = [*case.variables, "y", options.get("group_by"), options.get("cluster"), options.get("where", " ")[0]]
-    needed += ["w"] * ("weights" in options or "sigma" in options)
-    return all(row[name] is not None for name in needed if name in row) and TESTS[options.get("where")](row)
+    needed = [*case.variables, "y", *case.key.columns, *case.weight.columns]
+    needed += [options.get("cluster"), options.get("where", " ")[0]]
+    return has_values(row, needed) and TESTS[options.get("where")](row)
 
 
 def used_rows(case):
@@ -32,7 +40,14 @@ def used_rows(case):
 
 def levels_of(case):
     rows = used_rows(case)
-    return {name: sorted({row[name] for row in rows}) for name in case.variables if name in "abfe"}
+    categories = [*(name for name in case.predictors if name in coding.CATEGORIES), *case.effects]
+    return {name: sorted({VARIABLES[name].value(row) for row in rows}) for name in categories}
+
+
+def value_of(column, row):
+    """Of a column of the design, which is some (variable, level) pairs."""
+    values = [(VARIABLES[variable].value(row), level) for variable, level in column]
+    return Fraction(math.prod(value if level is None else value == level for value, level in values))
 
 
 class Undetermined(Exception):
@@ -44,7 +59,7 @@ class Fit:
 
     def __init__(self, case, rows):
         self.case, self.rows, levels = case, rows, levels_of(case)
-        if not rows or any(len(levels[name]) < 2 for name in "ab" if name in levels):
+        if not rows or any(len(levels[name]) < 2 for name in case.predictors & set(levels)):
             raise Undetermined
         printed = coding.columns_of(case.tree, levels)
         hidden = [((name, level),) for name in case.effects for level in levels[name]]
@@ -58,16 +73,15 @@ class Fit:
         self.bread = oracle.inverse(
             self._products([[w * v for v in x] for x, w in zip(self.xs, self.weights)], self.xs)
         )
-        right = [
-            sum(w * x[i] * row["y"] for x, w, row in zip(self.xs, self.weights, rows)) for i in range(len(self.kept))
-        ]
+        self.ys = [response_of(case, row) for row in rows]
+        right = [sum(w * x[i] * y for x, w, y in zip(self.xs, self.weights, self.ys)) for i in range(len(self.kept))]
         self.values = [dot(line, right) for line in self.bread]
-        self.residuals = [row["y"] - dot(x, self.values) for x, row in zip(self.xs, rows)]
+        self.residuals = [y - dot(x, self.values) for x, y in zip(self.xs, self.ys)]
         self.rss = dot(self.weights, [e * e for e in self.residuals])
         self.df = len(rows) - len(self.kept)
 
     def design_row(self, row):
-        return [coding.value_of(column, row) for column in self.columns]
+        return [value_of(column, row) for column in self.columns]
 
     @staticmethod
     def _products(left, right):
@@ -81,7 +95,7 @@ class Fit:
             beside_effects = oracle.independent([[*x[:hidden], x[place]] for x in self.matrix])
             if not hidden or hidden in beside_effects:
                 raise Undetermined
-        for name in set("ab") & set(levels):  # a group needs the level from which the others are measured
+        for name in self.case.predictors & set(levels):  # a group needs the level from which the others are measured
             terms = {frozenset(variable for variable, _ in column) for column in self.columns}
             coded = [
                 {dict(column)[name] for column in self.columns if set(dict(column)) == term}
@@ -89,7 +103,7 @@ class Fit:
                 if name in term
             ]
             baseline = levels[name][0]
-            if any(baseline not in each for each in coded) and all(row[name] != baseline for row in self.rows):
+            if any(baseline not in each for each in coded) and baseline not in map(VARIABLES[name].value, self.rows):
                 raise Undetermined
 
     def in_order(self, values):
@@ -98,7 +112,7 @@ class Fit:
 
     @property
     def r2(self):
-        ys, has_mean = [row["y"] for row in self.rows], coding.terms_of(self.case.tree)[0]
+        ys, has_mean = self.ys, coding.terms_of(self.case.tree)[0]
         mean = dot(self.weights, ys) / sum(self.weights) if has_mean else 0
         total = dot(self.weights, [(y - mean) ** 2 for y in ys])
         return 1 - self.rss / total if total else None
@@ -106,10 +120,28 @@ class Fit:
     def fitted(self, row):
         """None where the rows do not determine it."""
         x, levels = self.design_row(row), levels_of(self.case)
-        is_new = any(row[name] not in levels[name] for name in levels)
+        is_new = any(VARIABLES[name].value(row) not in levels[name] for name in levels)
         if is_new or len(oracle.independent([*self.matrix, x])) > len(self.kept):
             return None
         return dot([x[place] for place in self.kept], self.values)
+
+    def roots(self, row, y):
+        """Each x, ascending, at which the fit is y, with the row's other columns. No term's degree in x is above 2."""
+        heights = [self.fitted(row | {"x": Fraction(x)}) for x in (-1, 0, 1)]
+        if None in heights:
+            return []
+        before, middle, after = heights
+        a, b, c = (before + after) / 2 - middle, (after - before) / 2, middle - y
+        if not a:
+            return [-c / b] if b else []
+        if b * b < 4 * a * c:
+            return []
+        width = exact_root(b * b - 4 * a * c)
+        return sorted({(-b - width) / (2 * a), (-b + width) / (2 * a)})
+
+    def central_root(self, row, y):
+        mean = dot(self.weights, [fitted_row["x"] for fitted_row in self.rows]) / sum(self.weights)
+        return min(self.roots(row, y), key=lambda x: abs(x - mean), default=None)
 
     def leverage(self, row):
         x = [self.design_row(row)[place] for place in self.kept]
@@ -157,6 +189,23 @@ class Fit:
         return Fraction(count(cluster) * (n - 1), (count(cluster) - 1) * (n - rank))
 
 
+def exact_root(square):
+    """Exact if it is rational, and else good to 150 digits."""
+    guess = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
+    return guess if guess**2 == square else oracle.root(square)
+
+
+def scores(pairs):
+    """n, rss, rmse and r2 of some pairs of an observed value and a predicted one."""
+    if not pairs:
+        return [0, None, None, None]
+    n = len(pairs)
+    rss = sum((y - Fraction(fitted)) ** 2 for y, fitted in pairs)
+    mean = sum(y for y, _ in pairs) / n
+    total = sum((y - mean) ** 2 for y, _ in pairs)
+    return [n, rss, exact_root(rss / n), 1 - rss / total if total else None]
+
+
 def fit_or_none(case, rows):
     try:
         return Fit(case, rows)
@@ -165,7 +214,8 @@ def fit_or_none(case, rows):
 
 
 def key_of(case, row):
-    return row["g"] if "group_by" in case.options else ""
+    """None for a row that lacks its key."""
+    return case.key.value(row) if has_values(row, case.key.columns) else None
 
 
 def fits_of(case):

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import warnings
+from fractions import Fraction
 from pathlib import Path
 
 import coding
@@ -14,7 +15,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import reference
-from cases import NAMES, POINT, random_case
+from cases import NAMES, POINT, RESPONSES, random_case
 from conftest import seeds
 
 from regress import Fit, RegressError, fit
@@ -24,15 +25,18 @@ def is_bad_usage(case):
     """The pairs that the manual rules out."""
     given = set(case.options)
     is_weighted, is_sandwich = bool(given & {"weights", "sigma"}), bool(given & {"robust", "cluster"})
-    has_categories = bool({"a", "b"} & set(case.variables))
+    has_categories = bool(case.predictors & set(coding.CATEGORIES))
+    is_polynomial_in_x = "x" in case.variables and "pmax(x,1)" not in case.predictors
+    has_points = given & {"at", "solve"} and case.options.get("solve") != "in"
+    lacks_weight = is_weighted and has_points and not set(case.weight.columns) <= set(case.variables)
     return any(
         [
             case.effects and not coding.terms_of(case.tree)[0],
             is_sandwich and given & {"sigma", "anova", "influence", "window", "sums"},
             is_sandwich and case.effects and "interval" in given,
             "window" in given and (has_categories or case.effects),
-            "solve" in given and (case.effects or case.tree not in ("x", ("+", "x", 0))),
-            is_weighted and case.options.get("interval") == "prediction" and given & {"at", "solve"},
+            "solve" in given and (case.effects or not is_polynomial_in_x),
+            lacks_weight and case.options.get("interval") == "prediction",
             {"sums", "digits"} <= given,
         ]
     )
@@ -56,6 +60,26 @@ def assert_near(cells, values):
     assert found == pytest.approx(expected, rel=1e-10, abs=1e-12, nan_ok=True)
 
 
+def is_taken_back(case):
+    return "own_units" in case.options and case.response != "y"
+
+
+def in_wanted_units(case, fitted):
+    return RESPONSES[case.response].undone(fitted) if is_taken_back(case) and fitted is not None else fitted
+
+
+def observed(case, row):
+    return row["y"] if is_taken_back(case) else reference.response_of(case, row)
+
+
+def assert_values(case, cells, values):
+    """They are exact, unless they have come back through a function."""
+    if is_taken_back(case):
+        assert_near(cells, values)
+    else:
+        assert cells == shown(case, values)
+
+
 def lines_by_group(case, result):
     lines = [line.split(",") for line in result.out.splitlines()[case.options.get("names", 0) :]]
     return {line[0]: line[1:] for line in lines} if "group_by" in case.options else {"": lines[0]}
@@ -77,7 +101,7 @@ def check_coefficients(case, fits, result):
 def check_json(case, fits, result):
     for report in map(json.loads, result.out.splitlines()):
         estimates = [term["estimate"] for term in report["terms"]]
-        expected = fits.get(report.get("group", {}).get("g", ""))
+        expected = fits.get(str(report["group"][case.options["group_by"]]) if "group" in report else "")
         values = expected.in_order(expected.values) if expected else [None] * len(estimates)
         assert estimates == [None if cell == "NA" else float(cell) for cell in shown(case, values)]
 
@@ -93,15 +117,17 @@ def check_rows(case, fits, result):
     for row, cells in added_cells(case, result):
         expected = fits.get(reference.key_of(case, row))
         if "predict" in case.options:
-            is_known = all(row[name] is not None for name in case.variables)
+            is_known = reference.has_values(row, [*case.variables, *["y"] * ("residuals" in case.options)])
         else:
             is_known = reference.is_complete(case, row)
         fitted = expected.fitted(row) if expected and is_known else None
-        assert [cells["fitted"]] == shown(case, [fitted])
+        wanted = in_wanted_units(case, fitted)
+        assert_values(case, [cells["fitted"]], [wanted])
         if fitted is None:
             assert set(cells.values()) == {"NA"}
         elif "residual" in cells:
-            assert [cells["residual"]] == shown(case, [row["y"] - fitted])
+            assert_values(case, [cells["residual"]], [None if wanted is None else observed(case, row) - wanted])
+        assert_within_bounds(cells, "fitted")
         if fitted is not None and "leverage" in cells:
             assert_near([cells["leverage"]], [expected.leverage(row)])
 
@@ -117,14 +143,56 @@ def check_windows(case, result):
         assert list(cells.values())[: len(values)] == values
 
 
+def assert_within_bounds(cells, name):
+    values = [float(cells[column]) for column in ("lower", name, "upper") if cells.get(column, "NA") != "NA"]
+    assert values == sorted(values)
+
+
 def check_points(case, fits, result):
     for key, cells in lines_by_group(case, result).items():
         expected = fits.get(key)
-        if "at" in case.options:
-            assert [cells[len(case.variables)]] == shown(case, [expected and expected.fitted(POINT)])
-        else:
-            slope, intercept = [*expected.in_order(expected.values), 0][:2] if expected else (0, 0)
-            assert [cells[1]] == shown(case, [(3 - intercept) / slope if slope else None])
+        fitted = expected.fitted(POINT) if expected else None
+        assert_values(case, [cells[len(case.variables)]], [in_wanted_units(case, fitted)])
+
+
+def check_roots(case, fits, result):
+    lines = [line.split(",") for line in result.out.splitlines()]
+    if "group_by" not in case.options:
+        lines = [["", *line] for line in lines]
+    y = RESPONSES[case.response].of(Fraction(3))
+    for key in {*fits, *(line[0] for line in lines)}:
+        roots = fits[key].roots(POINT, y) if fits.get(key) else []
+        assert [line[1:3] for line in lines if line[0] == key] == [["3", x] for x in shown(case, roots or [None])]
+
+
+def check_unknowns(case, fits, result):
+    needed = {"y"} if "at" in case.options else {"y", *case.variables}
+    if case.options.get("interval") == "prediction":
+        needed |= set(case.weight.columns)
+    for row, cells in added_cells(case, result):
+        expected = fits.get(reference.key_of(case, row))
+        root = None
+        if expected and reference.has_values(row, needed - {"x"}):
+            root = expected.central_root(POINT if "at" in case.options else row, reference.response_of(case, row))
+        assert [cells["x"]] == shown(case, [root])
+        assert_within_bounds(cells, "x")
+
+
+def check_scores(case, fits, result):
+    pairs = {key: [] for key in fits}
+    for row in case.rows:
+        key = reference.key_of(case, row)
+        if fits.get(key) and reference.has_values(row, [*case.variables, "y"]):
+            fitted = fits[key].fitted(row)
+            if fitted is not None:
+                pairs[key].append((observed(case, row), in_wanted_units(case, fitted)))
+    if any(fitted is None for group in pairs.values() for _, fitted in group):
+        return result.refuses("no value of y")
+    assert result.status == 0, result
+    lines = lines_by_group(case, result)
+    assert set(fits) <= set(lines)
+    for key, cells in lines.items():
+        assert_values(case, cells, reference.scores(pairs.get(key)))
 
 
 @seeds(600)
@@ -142,10 +210,16 @@ def test_any_combination_gives_the_oracles_result_or_a_clear_error(seed, regress
         result = regress(result.out, "--merge")
     if not any(fits.values()) or may_be_refused(case, result):
         return result.refuses()
+    if {"predict", "stats"} <= given:
+        return check_scores(case, fits, result)
     assert result.status == 0, result
     if given & {"residuals", "influence", "predict"}:
         check_rows(case, fits, result)
-    elif given & {"at", "solve"}:
+    elif case.options.get("solve") == "in":
+        check_unknowns(case, fits, result)
+    elif "solve" in given:
+        check_roots(case, fits, result)
+    elif "at" in given:
         check_points(case, fits, result)
     elif "json" in given:
         check_json(case, fits, result)
@@ -169,7 +243,7 @@ def frames_of(case):
 
 def from_python(data, case):
     """What the library gives, in a form that can be compared, and its notes less their places."""
-    options = case.options | ({"predict": data} if "predict" in case.options else {})
+    options = {name: data if value == "in" else value for name, value in case.options.items()}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
@@ -203,6 +277,6 @@ def test_every_source_and_route_gives_the_same(seed, regress, reading):
         reading(fast, chunk=200 if fast else 1 << 19, cores=1 + (seed % 10 == 0))
         assert regress(case.text(), case.formula, *case.arguments()) == printed
         assert through_a_pipe(regress, case)[:2] == printed[:2]
-        sources = frames_of(case) + [io.StringIO(case.text())] * ("predict" not in case.options)
+        sources = frames_of(case) + [io.StringIO(case.text())] * ("in" not in case.options.values())
         for source in sources:
             assert from_python(source, case) == returned, type(source)
