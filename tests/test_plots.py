@@ -246,6 +246,7 @@ def test_an_equation_that_does_not_fit_is_dropped():
     ("data", "options"),
     [
         ("x,y\n1,2\n2,5\n", {}),
+        ("x,y\n1,2\n2,5\n3,8\n", {}),
         (table("k,x,y", [(k, x, k + x + noise(x)) for k in range(11) for x in range(4)]), {"group_by": "k"}),
         ("plants.csv", {"x": "dose,light"}),
     ],
@@ -321,6 +322,14 @@ def test_the_axes_can_be_labelled(regress):
     assert (below.get_xlabel(), above.get_ylabel()) == ("Dose ($)", "")
     assert regress(DATA, "--plot", "a.svg", "--ylabel", "Height (cm)").status == 0
     assert ">Height (cm)<" in Path("a.svg").read_text()
+
+
+def test_long_labels_stay_on_the_figure_and_apart():
+    name = "Absorbance at 540 nm after thirty minutes of incubation at room temperature (AU)"
+    figure = drawn(table(f"x,{name}", [(i, 2 + i + noise(i)) for i in range(9)]), f"log({{{name}}}) ~ x")
+    upper, lower = (axes.yaxis.label.get_window_extent() for axes in figure.axes)
+    assert figure.axes[0].get_ylabel().split() == name.split()
+    assert 0 < lower.y0 < lower.y1 < upper.y0 < upper.y1 < figure.subfigs[0].texts[0].get_window_extent().y0
 
 
 def test_each_format_and_its_text_stays_text(regress):

@@ -80,8 +80,8 @@ class Upward:
         return positions
 
     def bounds(self, columns: Sequence[Floats]) -> Bounds | None:
-        """Return the positions of a lower and an upper bound, if there are any and some row has them."""
-        if not columns or np.isnan(columns[0]).all():
+        """Return the positions of a lower and an upper bound, if there are any and they are apart in some row."""
+        if not columns or not (columns[0] < columns[1]).any():
             return None
         return Bounds(*map(self.positions, columns))
 

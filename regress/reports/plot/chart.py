@@ -22,7 +22,7 @@ from regress.reports.plot.equation import Origin, equation_of, origin_of, qualit
 from regress.reports.plot.marks import Marker, Questions, questions_of
 from regress.reports.plot.names import label_name, level_name, term_name
 from regress.reports.plot.sample import Row, grouped, predicted, sample, term_values
-from regress.reports.plot.shapes import MOST_COLOURS, MOST_CURVES, Axis, Bounds, Caption, Chart, Points, Scale, Series
+from regress.reports.plot.shapes import MOST_COLOURS, MOST_CURVES, Axis, Bounds, Caption, Chart, Points, Series
 from regress.statistics import Interval
 from regress.statistics.fits import Fits
 from regress.statistics.linear_fit import LinearFit
@@ -35,6 +35,7 @@ _STEPS_AMONG_MANY = 30
 
 
 def chart_of(options: Options, data: Data, fits: Fits, output: Output | None) -> Chart:
+    """Read a sample of the rows, and return all that is to be drawn of them and their fits."""
     model, by_key = fits.model, fits.by_key()
     rows = _rows_to_draw(data, model, by_key)
     source = _only_input(fits.design)
@@ -50,9 +51,8 @@ def chart_of(options: Options, data: Data, fits: Fits, output: Output | None) ->
         keys_drawn = {row.key(model.keys) for row in rows}
         fits_drawn = [fit for key, fit in by_key.items() if key in keys_drawn]
         coefficients = coefficients_of(fits_drawn, options.confidence)
-    residual_label = f"residual of\n{term_name(model.response)}" if y.scale is Scale.LOG else "residual"
     caption = _caption(options, model, by_key, origin, series)
-    return Chart(x, y, residual_label, series, interval, coefficients, caption)
+    return Chart(x, y, series, interval, coefficients, caption)
 
 
 def _rows_to_draw(data: Data, model: Model, fits: dict[Key, LinearFit]) -> list[Row]:
@@ -94,6 +94,7 @@ def _axes(across: Across | None, upward: Upward, series: Sequence[Series]) -> tu
 def _caption(
     options: Options, model: Model, fits: dict[Key, LinearFit], origin: Origin | None, series: Sequence[Series]
 ) -> Caption:
+    """Return the facts of which the writer makes a caption."""
     only = None if model.keys else fits[()]
     kinds = {fit.covariance.description for fit in fits.values()} - {None}
     return Caption(

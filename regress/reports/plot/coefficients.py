@@ -64,6 +64,7 @@ class _Shown:
         return Estimates(values, Bounds(values - margins, values + margins))
 
     def panel(self, term: Term, span: Span) -> Panel:
+        """Return one term's coefficients. The levels of a lone category go across if they are numbers."""
         by_place = levels_by_place(self._design, term, span)
         if len(term.factors) != 1:
             return Panel([coefficient_name(term, levels) for levels in by_place.values()], self.estimates([*by_place]))

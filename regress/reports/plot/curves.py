@@ -83,6 +83,7 @@ class Tracer:
         return rows_of(self._model.with_derived(batch_of(rows))) if labels_along(self._model) else rows
 
     def _curve(self, rows: Sequence[Row], *, is_extrapolated: bool) -> Curve:
+        """Return the line through the fit's values at these rows."""
         fitted, *bounds = predicted(self._predictor, rows, len(self._wanted.names))
         outcomes = [row.key(self._tests) for row in rows]
         jumps = [place for place in range(1, len(rows)) if outcomes[place] != outcomes[place - 1]]

@@ -93,6 +93,7 @@ class _Lottery(Task[list[_Ticket]]):
         self._lowest: Floats = np.zeros(0)
 
     def take(self, rows: Rows) -> list[_Ticket]:
+        """Return the tickets of a block that may yet win, in the order of their lines."""
         batches = [batch for batch in rows.batches if len(batch.lines)]
         if not batches:
             return []

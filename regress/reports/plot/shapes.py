@@ -139,7 +139,6 @@ class Chart(NamedTuple):
 
     x: Axis
     y: Axis
-    residual_label: str
     series: list[Series]
     interval: Interval | None  # that the bands and the bounds show
     coefficients: Coefficients | None  # There are some just where x is the fitted value.

@@ -29,6 +29,7 @@ class _Step(NamedTuple):
 
 
 def trend_of(options: Options, data: Data, model: Model) -> Trend:
+    """Move the window over all the rows, and return its coefficients at a sample of them."""
     names = [*map(term_name, model.predictors)]
     if model.intercept:
         names.append("intercept")

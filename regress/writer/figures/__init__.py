@@ -16,6 +16,7 @@ from regress.writer.figures.trend import draw_trend
 
 _WIDTH_WITH_COEFFICIENTS = 10.0  # inches
 _HEIGHT_WITH_COEFFICIENTS = 5.0
+_TALLEST_SCATTER = 8.0
 _CAPTION_HEIGHT = 1.2
 
 
@@ -36,8 +37,10 @@ def _with_coefficients(picture: Picture, chart: Chart, coefficients: Coefficient
     """The user's labels go to a panel that has levels across, as an event study has; or else to the scatter."""
     height = max(_HEIGHT_WITH_COEFFICIENTS, height_of(coefficients) + _CAPTION_HEIGHT)
     sheet = Sheet(_WIDTH_WITH_COEFFICIENTS, height, picture.title)
-    halves = sheet.body.add_gridspec(1, 2, width_ratios=[6, 5])
-    left, right = sheet.body.add_subfigure(halves[0]), sheet.body.add_subfigure(halves[1])
+    # Beside a long list of coefficients, the scatter keeps its shape and leaves the rest of its side empty.
+    cells = sheet.body.add_gridspec(2, 2, width_ratios=[6, 5], height_ratios=[HEIGHT, max(1.0, height - HEIGHT)])
+    left = sheet.body.add_subfigure(cells[:, 0])
+    right = sheet.body.add_subfigure(cells[0, 1] if height > _TALLEST_SCATTER else cells[:, 1])
     panels = draw_coefficients(left, coefficients, is_grouped=bool(chart.caption.keys))
     scatter = draw_scatter(right, chart)
     main = next((axes for axes, panel in zip(panels, coefficients.panels) if panel.across), None)

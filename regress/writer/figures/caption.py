@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from regress.core.errors import counted, escaped
+from regress.core.errors import escaped
 from regress.reports.plot.names import raised
 from regress.reports.plot.shapes import MOST_CURVES, Caption, Chart, Equation, Quality, Summand
 from regress.statistics import Value
@@ -14,7 +14,7 @@ _MOST_EQUATION_LINES = 2
 _INDENT = "      "
 _LONGEST_LABEL = 60
 _LEGEND_KEY_WIDTH = 30  # points
-_PLAIN_PLACES = range(-7, 5)  # A number whose last digit is in another place has a power of ten.
+_PLAIN_PLACES = range(-6, 5)  # A number whose last digit is in another place has a power of ten.
 _MOST_NINES = 12
 
 
@@ -63,15 +63,15 @@ def _in_words(caption: Caption, room: float) -> str:
         ending += f", with effects of {', '.join(caption.effects)}"
     if caption.keys:
         ending += f", by {', '.join(caption.keys)}"
-    by_count = f"{caption.response} on {counted(len(caption.terms), 'term')}"
+    by_count = f"{caption.response} on {_counted(len(caption.terms), 'term')}"
     by_name = f"{caption.response} on {', '.join(caption.terms) or 'a constant'}"
     texts = map(escaped, [by_name + ending, by_count + ending])
     return next((text for text in texts if width_of(text, CAPTION_SIZE) <= room), shortened(by_count, _LONGEST_LABEL))
 
 
 def _size_and_quality(caption: Caption) -> list[str]:
-    phrases = [_quality(caption.quality) if caption.quality else counted(caption.groups, "group")]
-    phrases.append(counted(caption.rows, "row"))
+    phrases = [_quality(caption.quality) if caption.quality else _counted(caption.groups, "group")]
+    phrases.append(_counted(caption.rows, "row"))
     if caption.rows_drawn != caption.rows:
         phrases.append(f"{caption.rows_drawn:,} drawn")
     return [*filter(None, phrases)]
@@ -110,6 +110,10 @@ def _of_intervals(chart: Chart) -> list[str]:
         elif any(series.points.intervals for series in chart.series):
             phrases.append(f"{kind} intervals of the rows in grey")
     return phrases
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _percent(level: Fraction) -> str:

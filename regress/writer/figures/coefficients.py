@@ -81,6 +81,7 @@ def _draw_across(axes: Axes, panel: Panel, is_grouped: bool) -> None:
 
 
 def _draw_down(axes: Axes, panel: Panel, is_grouped: bool) -> None:
+    """Draw a line for each coefficient, with its name on the left."""
     count = len(panel.names)
     axes.axvline(0, color=GREY, linewidth=0.8)
     _draw_estimates(axes, panel, np.arange(count, dtype=float), 1.0, is_grouped, is_across=False)

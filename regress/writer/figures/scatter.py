@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 
-from regress.reports.plot.shapes import Bounds, Chart, Curve, Marks, Meaning, Points
+from regress.reports.plot.shapes import Bounds, Chart, Curve, Marks, Meaning, Points, Scale
 from regress.writer.figures.sheet import COLOURS, GREY, PALE_GREY, Entry, dress, label_axes
 from regress.writer.figures.ticks import scale_x, scale_y
 
 _MANY_POINTS = 300
 _MANY_MARKS = 20
+_LONGEST_RESPONSE = 16  # characters, beside the residuals
 
 
 class _Symbol(NamedTuple):
@@ -37,13 +38,14 @@ class Scatter(NamedTuple):
 
 
 def draw_scatter(figure: SubFigure, chart: Chart) -> Scatter:
+    """Fill the figure with the two panels. A lone series has its curve in a second colour, to stand out."""
     above, below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     dress(above)
     dress(below)
     scale_x(below, chart.x, most_ticks=6 if chart.coefficients else 8)
     scale_y(above, chart.y)
     label_axes(above, y=chart.y.label)
-    label_axes(below, x=chart.x.label, y=chart.residual_label)
+    label_axes(below, x=chart.x.label, y=_residual_label(chart))
     below.axhline(0, color=GREY, linewidth=0.8)
 
     is_crowded = chart.caption.rows_drawn >= _MANY_POINTS
@@ -66,6 +68,13 @@ def draw_scatter(figure: SubFigure, chart: Chart) -> Scatter:
         above.plot(limits, limits, color=GREY, linewidth=1, scalex=False, zorder=0.9)
     figure.align_ylabels([above, below])
     return Scatter(above, below, samples, _mark_entries(chart))
+
+
+def _residual_label(chart: Chart) -> str:
+    if chart.y.scale is not Scale.LOG:
+        return "residual"
+    response = chart.caption.response
+    return f"residual of\n{response if len(response) <= _LONGEST_RESPONSE else 'the logarithm'}"
 
 
 def _joined(parts: Sequence[Points]) -> Points:

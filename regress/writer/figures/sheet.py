@@ -30,6 +30,7 @@ PALE_GREY = "#d9d9d9"
 
 _POINTS_PER_INCH = 72
 _MARGINS = 30  # points, of both sides together
+_LEAST_LABEL_ROOM = 90  # points; the label of a short axis may reach beyond its ends
 _LEGEND_KEY_WIDTH = 45  # points, with the gaps on either side
 
 
@@ -99,10 +100,15 @@ def write(artist: Text, text: str) -> None:
 
 
 def label_axes(axes: Axes, *, x: str | None = None, y: str | None = None) -> None:
-    """Set the labels that are given. Each may have several lines."""
-    for axis, label in ((axes.xaxis, x), (axes.yaxis, y)):
-        if label is not None:
-            write(axis.label, "\n".join(map(escaped, label.split("\n"))))
+    """Set the labels that are given, on as many lines as the length of each axis calls for."""
+    lengths = [dots * _POINTS_PER_INCH / axes.figure.dpi for dots in axes.bbox.size]
+    for axis, label, length in zip((axes.xaxis, axes.yaxis), (x, y), lengths):
+        if label is None:
+            continue
+        paragraphs = [escaped(paragraph).split(" ") for paragraph in label.split("\n")]
+        room = max(length, _LEAST_LABEL_ROOM)
+        lines = [line for words in paragraphs for line in wrapped(words, " ", room, float(axis.label.get_fontsize()))]
+        write(axis.label, "\n".join(lines))
 
 
 def dress(axes: Axes) -> None:

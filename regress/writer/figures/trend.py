@@ -26,6 +26,7 @@ _LONGEST_LABEL = 30
 
 
 def draw_trend(picture: Picture, trend: Trend) -> Figure:
+    """Return the whole figure. The user's label for y stands beside the names of all the panels."""
     sheet = Sheet(WIDTH, max(HEIGHT, _PANEL_HEIGHT * len(trend.names)), picture.title)
     panels = list(sheet.body.subplots(len(trend.names), sharex=True, squeeze=False)[:, 0])
     for panel, name in zip(panels, trend.names):
