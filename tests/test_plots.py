@@ -54,7 +54,7 @@ def outcome(source, formula=None, **options):
     given = {"plot": "a.png", **options}
     typed = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
     opened = io.StringIO(source) if "\n" in source else ROOT / "testdata" / source
-    return pipeline.run([opened], reports.chosen(Options(formula, typed)))
+    return pipeline.run([opened], reports.chosen(Options([formula] if formula else [], typed)))
 
 
 def drawn(source, formula=None, **options):
@@ -213,6 +213,55 @@ def test_the_range_takes_in_a_root():
     assert parts(above, "extrapolation")[0].get_ydata()[-1] == pytest.approx(100)
 
 
+@pytest.mark.parametrize("option", ["--predict", "--solve"])
+def test_a_second_table_from_a_pipe_is_both_drawn_and_printed(option, tmp_path):
+    (tmp_path / "fitted.csv").write_text(DATA)
+    rows = table("x,y", [(i, i + 1) for i in range(3000)]) if option == "--predict" else "y\n3\n4\n"
+    plain = process(rows, tmp_path / "fitted.csv", option, "-")
+    assert plain.out.count("\n") == rows.count("\n")
+    assert process(rows, tmp_path / "fitted.csv", option, "-", "--plot", tmp_path / "a.svg") == plain
+    assert re.search(">(predicted|solved for)<", (tmp_path / "a.svg").read_text())
+
+
+@pytest.mark.parametrize("options", [{"residuals": True}, {"stats": "rmse"}])
+def test_held_out_rows_are_drawn_beside_their_forecasts(options, tmp_path):
+    (tmp_path / "test.csv").write_text("x,y\n3,7\n4,12\n")
+    above, _ = drawn(DATA, predict=str(tmp_path / "test.csv"), **options).axes
+    assert parts(above, "predicted")[0].get_xydata().tolist() == [[3, 8], [4, 10.5]]
+    assert parts(above, "observed, not fitted")[0].get_xydata().tolist() == [[3, 7], [4, 12]]
+
+
+def test_scores_of_a_pipe_cannot_be_drawn(tmp_path):
+    (tmp_path / "fitted.csv").write_text(DATA)
+    arguments = [tmp_path / "fitted.csv", "--predict", "-", "--stats", "n", "--plot", tmp_path / "a.png"]
+    process(DATA, *arguments).refuses("not a pipe", status=2)
+
+
+@pytest.mark.parametrize("model", [["height ~ log(dose)", "-g", "bed"], ["height ~ log(dose) * bed"]])
+def test_each_unknown_is_marked_on_its_own_curve(regress, model):
+    Path("unknowns.csv").write_text("bed,height\nnorth,25\nsouth,50\n")
+    options = {"group_by": "bed"} if "-g" in model else {}
+    above, _ = drawn("plants.csv", model[0], solve="unknowns.csv", interval="prediction", **options).axes
+    data = (ROOT / "testdata" / "plants.csv").read_text()
+    _, *lines = regress(data, *model, "--solve", "unknowns.csv", "--interval", "prediction").out.splitlines()
+    for line, mark, bounds in zip(lines, parts(above, "solved for"), parts(above, "bounds"), strict=True):
+        height, *doses = map(float, line.split(",")[1:])
+        assert [*mark.get_xdata(), *bounds.get_segments()[0][:, 0]] == pytest.approx(doses)
+        assert mark.get_ydata().tolist() == [height]
+
+
+def test_a_root_at_a_held_level_and_in_own_units():
+    above, _ = drawn("plants.csv", "log(height) ~ dose + bed", solve="30", at="bed=south", own_units=True).axes
+    [mark] = parts(above, "solved for")
+    assert mark.get_ydata() == pytest.approx([30]) and mark.get_color() == parts(above, "fit")[1].get_color()
+
+
+def test_a_curve_is_not_continued_across_a_pole():
+    above, _ = drawn("x,y\n1,1\n2,3\n3,4\n4,4\n", "y ~ I(1/x)", at=["-3", "100"]).axes
+    [beyond] = parts(above, "extrapolation")
+    assert beyond.get_xdata()[[0, -1]] == pytest.approx([1 / 4, 1 / 100])
+
+
 # Captions
 
 
@@ -249,6 +298,7 @@ def test_an_equation_that_does_not_fit_is_dropped():
         ("x,y\n1,2\n2,5\n3,8\n", {}),
         (table("k,x,y", [(k, x, k + x + noise(x)) for k in range(11) for x in range(4)]), {"group_by": "k"}),
         ("plants.csv", {"x": "dose,light"}),
+        ("x,y\n1,1\n2,100\n3,2\n", {"x": "x", "y": "log(y)", "level": "0.9999"}),
     ],
 )
 def test_no_band_is_claimed_that_is_not_drawn(data, options):

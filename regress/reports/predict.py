@@ -73,7 +73,7 @@ def open_other(source: object, options: Options, sums: ModelSums, role: str = "t
     """A table other than the fitted one. The options for reading apply to it too, but for the range of lines."""
     hints = options.hints()._replace(lines=(1, None), like=(sums.dialect, sums.model.schema))
     try:
-        return open_table([source], hints, options.cores)
+        return open_table([source], hints, options.cores, twice=bool(options.plot))
     except NoData:
         raise NoData(f"{role} has no rows") from None
 

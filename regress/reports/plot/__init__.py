@@ -1,10 +1,11 @@
 """--plot: the values of a picture, which is made besides another report's output.
 
 `shapes` says what a picture holds. `chart` makes one of a fit, from a `sample` of its rows, the `axes`, the `curves`,
-the `marks`, the `coefficients` and the `equation`. `trend` makes one of a window.
+the `marks` that answer the other report's `questions`, the `coefficients` and the `equation`. `trend` makes one of a
+window.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.batch import Data
 from regress.options import Options
@@ -18,25 +19,14 @@ if TYPE_CHECKING:
 TAKES = frozenset({"--title", "--xlabel", "--ylabel", "--interval"})
 
 
-class Picture:
+class Picture(NamedTuple):
     """All that a writer needs in order to draw. The title and the labels are the user's own, if any were given."""
 
-    def __init__(
-        self, options: Options, data: Data, fits: Fits | None, output: Output | None, model: Model | None = None
-    ) -> None:
-        from regress.reports.plot.chart import chart_of
-        from regress.reports.plot.trend import trend_of
-        from regress.terms.choose import choose
-
-        self.path = options.plot
-        self.title = options.title
-        self.x_label = options.xlabel
-        self.y_label = options.ylabel
-        self.content: Chart | Trend
-        if fits:
-            self.content = chart_of(options, data, fits, output)
-        else:
-            self.content = trend_of(options, data, model or choose(options.request(), data.schema)[0])
+    content: "Chart | Trend"
+    path: str | None
+    title: str | None
+    x_label: str | None
+    y_label: str | None
 
 
 def picture_of(options: Options, data: Data, model: Model, fits: Fits | None, output: Output | None = None) -> Picture:
@@ -44,4 +34,13 @@ def picture_of(options: Options, data: Data, model: Model, fits: Fits | None, ou
 
     The other report's `output` is needed only for a second table, such as that of --predict, which it has opened.
     """
-    return Picture(options, data, fits, output, model)
+    content: Chart | Trend
+    if fits is None:
+        from regress.reports.plot.trend import trend_of
+
+        content = trend_of(options, data, model)
+    else:
+        from regress.reports.plot.chart import chart_of
+
+        content = chart_of(options, data, fits, output)
+    return Picture(content, options.plot, options.title, options.xlabel, options.ylabel)

@@ -8,7 +8,7 @@ import numpy as np
 
 from regress.core.batch import Input
 from regress.core.errors import RegressError
-from regress.core.ndarrays import Floats
+from regress.core.ndarrays import Flags, Floats
 from regress.reports.plot.names import term_name
 from regress.reports.plot.sample import BEYOND_DOUBLES, Row, floats, term_values
 from regress.reports.plot.shapes import Axis, Bounds, Scale
@@ -54,12 +54,14 @@ def are_durations(seconds: Sequence[Fraction]) -> bool:
 
 def refuse_extremes(positions: Floats, is_log: bool = False) -> None:
     """Raise an error if no axis could take in these positions."""
-    if is_log:
-        are_extreme = (positions > _LARGEST_ON_LOG_AXIS) | (positions < 1 / _LARGEST_ON_LOG_AXIS)
-    else:
-        are_extreme = np.abs(positions) > _LARGEST
-    if are_extreme.any():
+    if _are_extreme(positions, is_log).any():
         raise RegressError(BEYOND_DOUBLES)
+
+
+def _are_extreme(positions: Floats, is_log: bool) -> Flags:
+    if is_log:
+        return (positions > _LARGEST_ON_LOG_AXIS) | (positions < 1 / _LARGEST_ON_LOG_AXIS)
+    return np.abs(positions) > _LARGEST
 
 
 class Upward:
@@ -74,16 +76,24 @@ class Upward:
             self.axis = Axis(term_name(model.response))
 
     def positions(self, responses: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            positions = np.power(self._base, responses) if self._base else responses
+        positions = self._in_own_units(responses)
         refuse_extremes(positions, is_log=bool(self._base))
         return positions
 
     def bounds(self, columns: Sequence[Floats]) -> Bounds | None:
-        """Return the positions of a lower and an upper bound, if there are any and they are apart in some row."""
-        if not columns or not (columns[0] < columns[1]).any():
+        """Return the positions of any lower and upper bounds. None are drawn that have no width, or fit on no axis."""
+        if not columns:
             return None
-        return Bounds(*map(self.positions, columns))
+        lower, upper = map(self._in_own_units, columns)
+        is_log = bool(self._base)
+        are_shown = ~(_are_extreme(lower, is_log) | _are_extreme(upper, is_log))
+        if not (are_shown & (lower < upper)).any():
+            return None
+        return Bounds(np.where(are_shown, lower, math.nan), np.where(are_shown, upper, math.nan))
+
+    def _in_own_units(self, responses: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.power(self._base, responses) if self._base else responses
 
 
 class Across:
@@ -120,7 +130,7 @@ class Across:
         if not self._reciprocal:
             return True
         try:
-            here, there = term_values(self._reciprocal, [like, self.moved(like, cell)])
+            here, there = term_values(self._reciprocal, [self.moved(like, self.cell(like)), self.moved(like, cell)])
         except RegressError:
             return False
         return bool(np.sign(here) == np.sign(there))

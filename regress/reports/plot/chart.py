@@ -19,8 +19,9 @@ from regress.reports.plot.axes import Across, Upward, refuse_extremes
 from regress.reports.plot.coefficients import coefficients_of
 from regress.reports.plot.curves import Tracer, labels_along
 from regress.reports.plot.equation import Origin, equation_of, origin_of, quality_of
-from regress.reports.plot.marks import Marker, Questions, questions_of
+from regress.reports.plot.marks import Marker
 from regress.reports.plot.names import label_name, level_name, term_name
+from regress.reports.plot.questions import Questions, questions_of
 from regress.reports.plot.sample import Row, grouped, predicted, sample, term_values
 from regress.reports.plot.shapes import MOST_COLOURS, MOST_CURVES, Axis, Bounds, Caption, Chart, Points, Series
 from regress.statistics import Interval
@@ -43,7 +44,7 @@ def chart_of(options: Options, data: Data, fits: Fits, output: Output | None) ->
     interval = _interval_to_draw(options, model, across)
     origin = origin_of(fits.design, rows) if across else None
     maker = _SeriesMaker(fits, across, interval, origin)
-    series = maker.series(rows, questions_of(options, fits, output, options.wanted_interval()))
+    series = maker.series(rows, questions_of(options, fits, output))
 
     x, y = _axes(across, maker.upward, series)
     coefficients = None

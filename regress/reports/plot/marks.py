@@ -1,81 +1,24 @@
 """The answers of the other report that a chart shows too: forecasts, held-out rows and roots."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
-from regress.core.audit import Key
-from regress.core.batch import Data
 from regress.core.ndarrays import Floats
-from regress.options import Options
-from regress.reports.outputs import AddedColumns, Output
 from regress.reports.plot.axes import Across, Upward
-from regress.reports.plot.sample import POINTS, Row, floats, predicted, rows_of, sample
+from regress.reports.plot.questions import Questions
+from regress.reports.plot.sample import Row, batch_of, floats, predicted
 from regress.reports.plot.shapes import Bounds, Marks, Meaning
 from regress.statistics import Interval
-from regress.statistics.fits import Fits
-from regress.statistics.inverse import roots_of
+from regress.statistics.inverse import Curve, Root
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Predictor, Wanted
-from regress.terms.model import Model, Term
-from regress.terms.other_table import other_table
-from regress.terms.points import points
-from regress.terms.targets import targets
+from regress.terms.unknown import unknown_in
 
-
-class Questions(NamedTuple):
-    """What the options ask of the fits, or a sample of it."""
-
-    forecasts: list[Row]  # One that has no key is asked of every group.
-    held_out: list[Row]
-    responses: list[Fraction]  # that are to be solved for
-
-    def of_series(self, labels: Sequence[int], name: Key) -> "Questions":
-        """Return those that concern the series which has this text in each of these labels."""
-
-        def belongs(row: Row) -> bool:
-            return all(row.labels.get(label, text) == text for label, text in zip(labels, name))
-
-        return self._replace(forecasts=[*filter(belongs, self.forecasts)], held_out=[*filter(belongs, self.held_out)])
-
-
-def questions_of(options: Options, fits: Fits, output: Output | None, interval: Interval | None) -> Questions:
-    model = fits.model
-    if options.solve:
-        return Questions([], [], [target.response for target in targets(options.solve, model)])
-    if options.at:
-        return Questions([*_points_asked(options, fits)], [], [])
-    if options.predict is None or not isinstance(output, AddedColumns):
-        return Questions([], [], [])
-    forecasts = _sample_of_other(output.data, model, Wanted(interval=interval).terms(model))
-    if not (options.residuals or options.stats):
-        return Questions(forecasts, [], [])
-    return Questions(forecasts, _sample_of_other(output.data, model, [*model.predictors, model.response]), [])
-
-
-def _points_asked(options: Options, fits: Fits) -> Iterator[Row]:
-    """Yield the points of --at. Of a long range, only its ends and some between."""
-    for text in options.at:
-        asked = points(text, fits.model, fits.sums.dialect)
-        length = asked.range.length if asked.range else 1
-        stride = math.ceil(length / POINTS)
-        start = 0
-        for batch in asked.batches():
-            end = start + len(batch.lines)
-            places = {*range(-start % stride, end - start, stride)}
-            if end == length:
-                places.add(end - start - 1)
-            yield from rows_of(batch.take(sorted(places)))
-            start = end
-
-
-def _sample_of_other(other: Data, model: Model, terms: Sequence[Term]) -> list[Row]:
-    # The other report notes, or refuses, the rows that are left out.
-    table = other_table(model, other.schema, terms, model.keys, strict=False)
-    return sample(other, table.selection, table)
+_ROOT_DIGITS = 30
+_MOST_UNKNOWNS = 200  # of one series, as each takes a millisecond and more would only make a smear
 
 
 class Marker:
@@ -96,11 +39,11 @@ class Marker:
             reached += [row for row, y in zip(questions.forecasts, forecasts.y) if not math.isnan(y)]
         if questions.held_out:
             marks.append(self._held_out(questions.held_out))
-        if questions.responses and self._across:
-            solutions, rows = self._solutions(questions.responses, self._across, like)
+        if questions.unknowns and self._across:
+            solutions, rows = self._solutions(questions, self._across, like)
             marks.append(solutions)
             reached += rows
-        return [found for found in marks if not np.isnan(found.y).all()], reached
+        return [kind for kind in marks if not np.isnan(kind.y).all()], reached
 
     def _x(self, rows: Sequence[Row], fitted: Floats) -> Floats:
         if not self._across:
@@ -121,17 +64,29 @@ class Marker:
         fitted, residuals = predicted(Predictor(self._fit, Wanted(residuals=True)), rows, 2)
         return Marks(Meaning.HELD_OUT, self._x(rows, fitted), self._upward.positions(fitted + residuals))
 
-    def _solutions(self, responses: Sequence[Fraction], across: Across, like: Row) -> tuple[Marks, list[Row]]:
+    def _roots(self, questions: Questions, across: Across, like: Row) -> list[tuple[Fraction, Root]]:
+        """Return each root with its value of the response. The series' levels are those that are held."""
+        unknown = unknown_in(self._fit.design.model, across.source.column)
+        curve = Curve(self._fit, unknown, self._interval, batch_of([like]), _ROOT_DIGITS)
+        stride = math.ceil(len(questions.unknowns) / _MOST_UNKNOWNS)
+        responses = [asked.response for asked in questions.unknowns[::stride]]
+        if questions.wants_every_root:
+            return [(response, root) for response in responses for root in curve.roots(response)]
+        return [(response, curve.central_root(response)) for response in responses]
+
+    def _solutions(self, questions: Questions, across: Across, like: Row) -> tuple[Marks, list[Row]]:
+        """Return the marks of the roots that are on the axis, and a row at each."""
+
         def row_at(cell: Fraction | None) -> Row | None:
             return across.moved(like, cell) if cell is not None and across.reaches(cell, like) else None
 
         def positions(rows: Sequence[Row | None]) -> Floats:
             return floats(across.positions([row])[0] if row else None for row in rows)
 
-        roots = [(y, root) for y in responses for root in roots_of(self._fit, y, self._interval) if row_at(root.x)]
+        roots = [(response, root) for response, root in self._roots(questions, across, like) if row_at(root.x)]
         rows = [row_at(root.x) for _, root in roots]
-        lower = [row_at(root.lower) for _, root in roots]
-        upper = [row_at(root.upper) for _, root in roots]
-        bounds = Bounds(positions(lower), positions(upper)) if any(map(all, zip(lower, upper))) else None
-        y = self._upward.positions(floats(y for y, _ in roots))
+        lower = positions([row_at(root.lower) for _, root in roots])
+        upper = positions([row_at(root.upper) for _, root in roots])
+        bounds = None if np.isnan(lower + upper).all() else Bounds(lower, upper)
+        y = self._upward.positions(floats(response for response, _ in roots))
         return Marks(Meaning.SOLUTION, positions(rows), y, x_bounds=bounds), [row for row in rows if row]
