@@ -2,13 +2,46 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from regress.core.batch import Dialect
+from regress.core.notes import Notes
 from regress.options import Options
+from regress.reports.report import FitReport
+from regress.solver.solution import Accuracy
 from regress.statistics import Value, loose
 from regress.statistics.catalogue import STATISTICS
+from regress.statistics.solve import Needs
 from regress.statistics.tails import t_quantile
+from regress.terms.design import Design
 from regress.terms.model import Model
+
+if TYPE_CHECKING:
+    from regress.statistics.wald import Tester
+
+
+class ReportWithTests(FitReport):
+    """One that takes --test."""
+
+    def check(self, model: Model, dialect: Dialect) -> None:
+        super().check(model, dialect)
+        if self.options.test:
+            from regress.terms.hypotheses import hypotheses_of
+
+            hypotheses_of(self.options.test, model)
+
+    def needs(self, model: Model) -> Needs:
+        needs = super().needs(model)
+        return needs._replace(accuracy=Accuracy.COMBINATIONS) if self.options.test else needs
+
+
+def tester_of(options: Options, design: Design, notes: Notes | None = None) -> "Tester | None":
+    """None unless there are hypotheses to test."""
+    if not options.test:
+        return None
+    from regress.statistics.wald import Tester
+
+    return Tester(options.test, design, notes)
 
 
 class Estimate(NamedTuple):

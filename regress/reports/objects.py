@@ -9,8 +9,7 @@ from regress.core.notes import Notes
 from regress.core.shelf import Shelf, in_blocks
 from regress.options import Options
 from regress.reports import outputs
-from regress.reports.estimates import estimates_of, statistics_shown
-from regress.reports.report import FitReport
+from regress.reports.estimates import ReportWithTests, estimates_of, statistics_shown, tester_of
 from regress.solver.solution import Accuracy
 from regress.statistics import Value, listed_values
 from regress.statistics.anova import anova
@@ -21,24 +20,25 @@ from regress.statistics.review import Review
 Object = dict[str, outputs.Json]
 
 
-class Json(FitReport):
+class Json(ReportWithTests):
     flag = "--json"
-    takes = frozenset({"--stats", "--anova", "--level", "--digits", "--plot"})
+    takes = frozenset({"--stats", "--anova", "--test", "--level", "--digits", "--plot"})
     accuracy = Accuracy.STATISTICS
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> outputs.Objects:
         review = Review(fits, notes, prints_coefficients=True, digits=self.options.digits)
-        maker = ObjectMaker(self.options, fits)
-        tables = review.tables(maker.statistics, with_fits=self.options.anova)
+        maker = ObjectMaker(self.options, fits, notes)
+        tables = review.tables(maker.statistics, with_fits=self.options.anova or bool(self.options.test))
         return outputs.Objects(Shelf(in_blocks(each for table in tables for each in maker.objects(table))))
 
 
 class ObjectMaker:
     """Makes them from tables of its `statistics`."""
 
-    def __init__(self, options: Options, fits: Fits) -> None:
+    def __init__(self, options: Options, fits: Fits, notes: Notes | None = None) -> None:
         self._options = options
         self._fits = fits
+        self._tester = tester_of(options, fits.design, notes)
         self._shown = statistics_shown(options, fits.model)
         self.statistics = [
             "se",
@@ -82,4 +82,6 @@ class ObjectMaker:
             fields["baselines"] = {factor.name: level for factor, level in baselines.items()}
         if self._options.anova:
             fields["anova"] = [line._asdict() for line in anova(self._fits.design, group.fit)]
+        if self._tester:
+            fields["tests"] = [result._asdict() for result in self._tester.results(group)]
         return fields

@@ -1,15 +1,14 @@
 """--summary: all that a person usually wants to know of each fit."""
 
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.batch import Data
 from regress.core.notes import Notes
 from regress.core.shelf import Shelf, in_blocks
 from regress.options import Options
-from regress.reports.estimates import Estimate, estimates_of, statistics_shown
+from regress.reports.estimates import Estimate, ReportWithTests, estimates_of, statistics_shown, tester_of
 from regress.reports.outputs import FitSummaries
-from regress.reports.report import FitReport
 from regress.solver.solution import Accuracy
 from regress.statistics import Value
 from regress.statistics.anova import Variation, anova
@@ -19,7 +18,11 @@ from regress.statistics.fits import Fits, GroupFit
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.review import Review
 from regress.statistics.rounding import enough_digits
+from regress.terms.design import Design
 from regress.terms.model import Model
+
+if TYPE_CHECKING:
+    from regress.statistics.wald import Tester, TestResult
 
 _USUAL_DIGITS = 6
 _WOVEN_IN = {"df", "r", "r2", "adj_r2", "within_r2", "sigma", "f", "f_p", "chi2", "chi2_p"}  # the usual lines have them
@@ -52,6 +55,7 @@ class Findings(NamedTuple):
     baselines: list[str]
     absorbed: dict[str, int]  # how many levels each column has
     anova: list[Variation] | None
+    tests: "list[TestResult] | None" = None
 
 
 class Summary(NamedTuple):
@@ -64,17 +68,25 @@ class Summary(NamedTuple):
     findings: Findings | None
 
 
-class Summaries(FitReport):
+class Summaries(ReportWithTests):
     flag = "--summary"
-    takes = frozenset({"--stats", "--anova", "--level", "--digits", "--plot"})
+    takes = frozenset({"--stats", "--anova", "--test", "--level", "--digits", "--plot"})
     accuracy = Accuracy.STATISTICS
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> FitSummaries:
-        summaries = (summary_of(self.options, fits.model, group) for group in Review(fits, notes).groups())
+        options = self.options
+        tester = tester_of(options, fits.design, notes)
+        groups = Review(fits, notes).groups(["r", "r2"] if _shows_r(options, fits.design) else ["r2"])
+        summaries = (summary_of(options, fits.model, group, tester) for group in groups)
         return FitSummaries(Shelf(in_blocks(summaries)))
 
 
-def summary_of(options: Options, model: Model, group: GroupFit) -> Summary:
+def summary_of(options: Options, model: Model, group: GroupFit, tester: "Tester | None" = None) -> Summary:
+    """A `tester` that serves every group spares reading the hypotheses for each."""
+    findings = None
+    if group.fit:
+        tester = tester or tester_of(options, group.fit.design)
+        findings = _findings(options, group.fit, tester.results(group) if tester else None)
     return Summary(
         response=model.response.name,
         group=dict(zip(map(model.name_of, model.keys), group.key)),
@@ -82,11 +94,11 @@ def summary_of(options: Options, model: Model, group: GroupFit) -> Summary:
         error_bars=model.sigma.name if model.sigma else None,
         n=group.n,
         dropped=group.dropped,
-        findings=_findings(options, group.fit) if group.fit else None,
+        findings=findings,
     )
 
 
-def _findings(options: Options, fit: LinearFit) -> Findings:
+def _findings(options: Options, fit: LinearFit, tests: "list[TestResult] | None") -> Findings:
     """All that is shown below the title."""
     design, covariance = fit.design, fit.covariance
     f_test = FTest(fit.f, len(fit.slopes), covariance.df, fit.f_p, is_wald=not covariance.is_exact)
@@ -105,6 +117,7 @@ def _findings(options: Options, fit: LinearFit) -> Findings:
         baselines=list(dict.fromkeys(f"{factor.name}={level}" for factor, level in baselines_of(fit).items())),
         absorbed=_levels_absorbed(fit),
         anova=anova(design, fit) if options.anova else None,
+        tests=tests,
     )
 
 
@@ -117,9 +130,14 @@ def _usual_statistics(options: Options, fit: LinearFit) -> dict[str, Value]:
         shown["sigma"] = fit.sigma
     if model.absorbed:
         shown["within_r2"] = fit.within_r2
-    if (len(fit.design.slopes) == 1 and not model.absorbed) or "r" in options.statistics:
+    if _shows_r(options, fit.design):
         shown["r"] = fit.r
     return shown
+
+
+def _shows_r(options: Options, design: Design) -> bool:
+    is_line = len(design.slopes) == 1 and not design.model.absorbed
+    return is_line or "r" in options.statistics
 
 
 def _further_statistics(options: Options, fit: LinearFit) -> list[tuple[str, Value]]:

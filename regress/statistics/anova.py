@@ -23,11 +23,17 @@ class Variation(NamedTuple):
 
 def anova(design: Design, fit: LinearFit | None) -> list[Variation]:
     """A line for each term and one for the residuals. With no fit, they have only their names."""
+    from regress.terms.term_names import RESIDUALS, term_names
+
+    names = term_names(design.model)
     if not fit:
-        return [*(Variation(span.name) for span in design.terms), Variation("residuals")]
+        return [*map(Variation, [*names, RESIDUALS])]
     explained = _explained_in_order(fit)
-    lines = [_line(fit, span.name, [explained[i] for i in span.places if i in explained]) for span in design.terms]
-    return [*lines, Variation("residuals", fit.df, fit.rss, fit.rss / fit.df if fit.df else None)]
+    lines = [
+        _line(fit, name, [explained[place] for place in span.places if place in explained])
+        for name, span in zip(names, design.terms)
+    ]
+    return [*lines, Variation(RESIDUALS, fit.df, fit.rss, fit.rss / fit.df if fit.df else None)]
 
 
 def _line(fit: LinearFit, name: str, shares: list[Fraction]) -> Variation:

@@ -50,6 +50,7 @@ STATISTICS = {
     "f_p": Statistic("p of F", "The p-value of F.", is_exact=False),
     "chi2": Statistic("chi-squared", "Chi-squared, where there are error bars."),
     "chi2_p": Statistic("p of chi-squared", "The chance of a chi-squared so large.", is_exact=False),
+    "dw": Statistic("Durbin-Watson", "Durbin and Watson's statistic, in the rows' order.", is_exact=False),
     "se": Statistic("std. error", "The standard errors.", subjects=_coefficients),
     "t": Statistic("t", "Each coefficient over its standard error.", subjects=_coefficients),
     "p": Statistic("p", "The two-sided p-values.", is_exact=False, subjects=_coefficients),

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from regress.core.errors import UsageError
 from regress.core.tolerances import NEGLIGIBLE_SQUARES
 from regress.solver.solution import Solution
 from regress.statistics import Value, log, loose, p_value, ratio, root
@@ -21,6 +22,7 @@ class LinearFit:
 
     `raw` is the design's sums before any absorbed `effects` were taken out of them. The errors are classical unless a
     `covariance` is given. `log_weights` is the sum of the weights' logarithms, which only aic and bic need.
+    That and `dw` each take another pass over the rows.
     """
 
     def __init__(
@@ -31,12 +33,14 @@ class LinearFit:
         effects: "LevelVectors | None" = None,
         covariance: Covariance | None = None,
         log_weights: float = 0.0,
+        dw: Fraction | None = None,
     ) -> None:
         self.design = design
         self.raw = raw
         self.solution = solution
         self.effects = effects
         self.log_weights = log_weights
+        self._dw = dw
         self.n = raw.n
         self.rank = len(solution.places) + (effects.count if effects else 0)
         self.df = self.n - self.rank
@@ -49,9 +53,9 @@ class LinearFit:
             return Classical(self.solution, None)
         return Classical(self.solution, self.df) if self.df else Undefined()
 
-    def completed(self, covariance: Covariance | None, log_weights: float) -> "LinearFit":
+    def completed(self, covariance: Covariance | None, log_weights: float, dw: Fraction | None) -> "LinearFit":
         """The same fit with what further passes over the rows have found."""
-        return LinearFit(self.design, self.raw, self.solution, self.effects, covariance, log_weights)
+        return LinearFit(self.design, self.raw, self.solution, self.effects, covariance, log_weights, dw)
 
     @property
     def coefficients(self) -> list[Fraction | None]:
@@ -159,6 +163,15 @@ class LinearFit:
         return p_value(self.rss / self.df, self.df, None) if self.has_known_errors and self.df else None
 
     @property
+    def dw(self) -> Value:
+        """Undefined for a perfect fit. Only the library can ask for it without having said so before the fit."""
+        if not self.rss:
+            return None
+        if self._dw is None:
+            raise UsageError('dw needs the rows in their order, and a fit keeps none; fit them with stats="dw"')
+        return float(self._dw)
+
+    @property
     def aic(self) -> Value:
         return self._information_criterion(2)
 
@@ -192,7 +205,7 @@ class LinearFit:
 
     @cached_property
     def se(self) -> list[Value]:
-        return [None if variance is None else self._as_accurate(root(variance)) for variance in self._variances]
+        return [None if variance is None else self.as_accurate(root(variance)) for variance in self._variances]
 
     @cached_property
     def _t_squares(self) -> list[Fraction | float | None]:
@@ -208,7 +221,7 @@ class LinearFit:
     def _signed_root(self, square: Fraction | float | None, coefficient: Fraction | None) -> Value:
         if square is None or coefficient is None:
             return None
-        size = self._as_accurate(root(square)) if isinstance(square, Fraction) else square
+        size = self.as_accurate(root(square)) if isinstance(square, Fraction) else square
         return -size if coefficient < 0 else size
 
     @property
@@ -229,10 +242,10 @@ class LinearFit:
         places, entries = self.design.printed, list[Value]()
         for count, place in enumerate(places, 1):
             column = self.covariance.column(place) if place in self.solution.values else {}
-            entries += [self._as_accurate(column[other]) if other in column else None for other in places[:count]]
+            entries += [self.as_accurate(column[other]) if other in column else None for other in places[:count]]
         return entries
 
-    def _as_accurate(self, value: Fraction) -> Fraction | float:
+    def as_accurate(self, value: Fraction) -> Fraction | float:
         """A value that follows from the covariance, with no more digits than that has."""
         return value if self.covariance.is_exact else loose(value)
 

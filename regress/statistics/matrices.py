@@ -90,6 +90,19 @@ class Matrices:
                 factor[k:, k] = column / np.sqrt(column[:1])
         return factor
 
+    def transformed(self, matrix: Matrix, combinations: Sequence[Combination]) -> Matrix:
+        """R · matrix · Rᵀ, for a symmetric matrix. Each row of R is a combination of a few of the matrix's rows."""
+
+        def combined(rows: Matrix) -> Matrix:
+            return np.array(
+                [
+                    sum(rows[row] * self.number(*multiple.as_integer_ratio()) for row, multiple in combination.items())
+                    for combination in combinations
+                ]
+            )
+
+        return combined(combined(matrix).T)
+
     def inverse_quadratic(self, matrix: Matrix, vector: Sequence[Fraction]) -> Fraction | None:
         """vector · matrix⁻¹ · vector, or None if the matrix is singular."""
         factor = self.cholesky(matrix)

@@ -28,15 +28,17 @@ class Review:
         self._fits = fits
         self._notes = notes
         self._digits = digits
-        self._checks = [_constant_response, _misfit, _undetermined]
+        self._checks = [self._constant_response, _misfit, _undetermined]
         if prints_coefficients:
             self._checks.insert(1, self._drift)
+        self._statistics: Sequence[str] = ()
         self._remarks: list[str] = []
         self._failures = 0
         self._first_failure = ""
 
-    def groups(self) -> Iterator[GroupFit]:
-        """Every group. The notes are complete once these have run out."""
+    def groups(self, statistics: Sequence[str] = ()) -> Iterator[GroupFit]:
+        """Every group, of which these statistics will be printed. The notes are complete once the groups run out."""
+        self._statistics = statistics
         for group in self._fits:
             self._see(group)
             yield group
@@ -44,6 +46,7 @@ class Review:
 
     def tables(self, statistics: Sequence[str], *, with_fits: bool = False) -> Iterator[FitTable]:
         """As `Fits.tables`, likewise."""
+        self._statistics = statistics
         for table in self._fits.tables(statistics, self._digits, with_fits=with_fits):
             for group in table.groups.values():
                 self._see(group)
@@ -75,6 +78,14 @@ class Review:
             self._notes.append(f"{counted(self._failures - MOST_GROUPS_NAMED, 'more group')} cannot be fitted")
         self._notes.extend(self._remarks)
 
+    def _constant_response(self, fit: LinearFit) -> str | None:
+        if not fit.has_constant_response:
+            return None
+        remark = f"{fit.design.model.response.name} is constant"
+        if "r" in self._statistics:
+            return f"{remark}, so r is 1 by convention and r2 is undefined"
+        return f"{remark}, so r2 is undefined" if "r2" in self._statistics else remark
+
     def _drift(self, fit: LinearFit) -> str | None:
         if reproduces(fit, self._digits):
             return None
@@ -88,12 +99,6 @@ class Review:
 def reviewed(fits: Fits, notes: Notes) -> dict[Key, LinearFit]:
     """All the fits, by their groups' keys."""
     return {group.key: group.fit for group in Review(fits, notes).groups() if group.fit}
-
-
-def _constant_response(fit: LinearFit) -> str | None:
-    if not fit.has_constant_response:
-        return None
-    return f"{fit.design.model.response.name} is constant, so r is 1 by convention and r2 is undefined"
 
 
 def _misfit(fit: LinearFit) -> str | None:

@@ -1,14 +1,12 @@
-"""Robust and clustered errors, with the small-sample factors of Stata and fixest."""
+"""Robust, clustered and Newey and West's errors, with the small-sample factors of Stata and fixest."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
 from regress.core.audit import Key
 from regress.core.batch import Data
-from regress.core.errors import RegressError
+from regress.core.errors import RegressError, counted
 from regress.statistics import loose, power_of_two
 from regress.statistics.census import Census, census_of
 from regress.statistics.covariance import Combination, Covariance, Undefined
@@ -18,6 +16,7 @@ from regress.statistics.scores import Scorer, clustered_meats, robust_meats
 from regress.sums.add_up import ModelSums
 from regress.sums.triangle import Sums
 from regress.terms.design import Design
+from regress.terms.restrictions import Restriction
 
 
 class Correction(NamedTuple):
@@ -51,18 +50,37 @@ class Sandwich:
     def variance(self, place: int) -> Fraction:
         return max(self._entry(place, place), Fraction(0))
 
+    def variance_of(self, multiples: Combination) -> Fraction:
+        restriction = Restriction(multiples)
+        with Matrices(self._solution, self._order) as matrices:
+            [[variance]] = matrices.transformed(self._matrix, [self._in_rows(restriction)])
+        return max(Fraction(variance), Fraction(0)) * self._scale * self._size_of(restriction) ** 2
+
+    def _size_of(self, restriction: Restriction) -> Fraction:
+        """Its largest multiple, for the terms as the matrix has them."""
+        return max(abs(multiple) / self._sizes[place] for place, multiple in restriction.multiples.items())
+
+    def _in_rows(self, restriction: Restriction) -> Combination:
+        """Its multiples of the matrix's rows, over its size."""
+        size, multiples = self._size_of(restriction), restriction.multiples
+        return {self._rows[place]: multiple / (self._sizes[place] * size) for place, multiple in multiples.items()}
+
     def column(self, place: int) -> dict[int, Fraction]:
         return {other: self._entry(place, other) for other in self._rows}
 
     def joint_f(self, places: Sequence[int], explained: Fraction) -> Fraction | float | None:
-        """Wald's statistic, over the number of coefficients."""
-        if len(places) > self._most_rank:
+        return self.wald_f([*map(Restriction.zero, places)])
+
+    def wald_f(self, restrictions: Sequence[Restriction]) -> Fraction | float | None:
+        """None unless the restrictions' own covariance is positive definite."""
+        if len(restrictions) > self._most_rank:
             return None
-        rows, unit = [self._rows[place] for place in places], power_of_two(self._scale)
-        coefficients = [self._solution.values[place] * self._sizes[place] / unit for place in places]
+        gaps = [restriction.gap(self._solution.values) / self._size_of(restriction) for restriction in restrictions]
+        unit = power_of_two(max(map(abs, gaps)) ** 2) or Fraction(1)
         with Matrices(self._solution, self._order) as matrices:
-            wald = matrices.inverse_quadratic(self._matrix[np.ix_(rows, rows)], coefficients)
-        return None if wald is None else loose(wald * unit**2 / self._scale / len(places))
+            covariance = matrices.transformed(self._matrix, [*map(self._in_rows, restrictions)])
+            wald = matrices.inverse_quadratic(covariance, [gap / unit for gap in gaps])
+        return None if wald is None else loose(wald * unit**2 / self._scale / len(restrictions))
 
     def roots(self) -> list[Combination]:
         with Matrices(self._solution, self._order) as matrices:
@@ -74,8 +92,8 @@ class Sandwiches(NamedTuple):
     singletons: int  # the rows that did not count, being alone in a level
 
 
-def sandwiches(data: Data, sums: ModelSums, design: Design, fits: dict[Key, LinearFit]) -> Sandwiches:
-    """Read the rows again for each fit's errors: clustered if the model has clusters, and else robust."""
+def sandwiches(data: Data, sums: ModelSums, design: Design, fits: dict[Key, LinearFit], lags: int | None) -> Sandwiches:
+    """Read the rows again for each fit's errors: by the lags or the model's clusters, and with neither robust."""
     model = design.model
     clusters = [] if model.cluster is None else [model.cluster]
     for cluster in clusters:
@@ -85,7 +103,14 @@ def sandwiches(data: Data, sums: ModelSums, design: Design, fits: dict[Key, Line
     }
     scorers = {key: Scorer(fit) for key, fit in fits.items() if fit.df}
     covariances: dict[Key, Covariance] = dict.fromkeys(fits, Undefined())
-    if model.cluster is None:
+    if lags is not None:
+        from regress.statistics.serial import newey_west_meats
+
+        description = f"Newey-West ({counted(lags, 'lag')})"
+        for key, meat in newey_west_meats(data, design, scorers, lags):
+            correction = _for_rows(fits[key], censuses[key])._replace(description=description)
+            covariances[key] = Sandwich(scorers[key], meat, correction)
+    elif model.cluster is None:
         for key, meat in robust_meats(data, design, scorers):
             covariances[key] = Sandwich(scorers[key], meat, _for_rows(fits[key], censuses[key]))
     else:

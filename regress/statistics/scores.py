@@ -5,7 +5,8 @@ rest is summed exactly, so the result does not depend on how the rows are split.
 first taken from their means and made orthogonal, and those are rounded too: being orthogonal, they lose nothing by it.
 """
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -31,32 +32,52 @@ from regress.terms.design import Design, Span
 from regress.terms.expression import ONE, Evaluator
 
 
-class Scorer:
-    """The scores of one fit. They are divided by `unit`, which keeps them within the range of doubles."""
+class Residuals:
+    """Those of one fit, each times the root of its weight. They are scaled to stay within the range of doubles."""
+
+    def __init__(self, fit: LinearFit, further_forms: Iterable[Form] = ()) -> None:
+        self.fit = fit
+        self._usual_weight = power_of_two(fit.total_weight / fit.n) ** 2
+        self._usual_residual = residual_size(fit) or Fraction(1)
+        multiples = {place: multiple / self._usual_residual for place, multiple in residual_form(fit).of_row.items()}
+        self._forms = Forms(fit, [Form.centred(multiples), *further_forms], Fraction(1))
+
+    @property
+    def unit_square(self) -> Fraction:
+        """What their squares have been divided by."""
+        return self._usual_residual**2 * self._usual_weight
+
+    def values(self, batch: Batch[AnyVector]) -> Floats:
+        """A row of weighted residuals, and then a row for each further form."""
+        values = np.array(self._forms.values(DesignRows.of(self.fit, batch, with_response=True)), float)
+        if weights := self.fit.design.model.weigh(Evaluator(batch)):
+            values[0] *= self._weighing(np.divide(weights.floats(), float(self._usual_weight)))
+        if not np.isfinite(values).all():
+            raise OverflowError
+        return values
+
+    def _weighing(self, weights: Floats) -> Floats:
+        return np.sqrt(weights)
+
+
+class Scorer(Residuals):
+    """The scores of one fit, divided by `unit`: residuals times whole weights, and with effects orthogonal terms."""
 
     def __init__(self, fit: LinearFit) -> None:
-        self.fit = fit
         slopes = set(fit.slopes)
         self.order = fit.slopes + [place for place in fit.solution.places if place not in slopes]
-        self._usual_weight = power_of_two(fit.total_weight / fit.n) ** 2
-        usual_residual = residual_size(fit) or Fraction(1)
-        self.unit = usual_residual * self._usual_weight
-        forms = [Form.centred({place: each / usual_residual for place, each in residual_form(fit).of_row.items()})]
-
         self._term_size = power_of_two(fit.total_weight)  # an orthogonal term is multiplied by this, to bring it near 1
         self._orthogonalising: Matrix = np.zeros((0, 0))
+        orthogonal_terms = []
         if fit.effects and fit.slopes:
             with Matrices(fit.solution, self.order) as matrices:
                 self._orthogonalising = matrices.cholesky(matrices.inverse(), len(fit.slopes))
-                forms += map(Form.centred, matrices.combinations(self._orthogonalising, self._term_size**2))
-        self._forms = Forms(fit, forms, Fraction(1))
+                orthogonal_terms = matrices.combinations(self._orthogonalising, self._term_size**2)
+        super().__init__(fit, map(Form.centred, orthogonal_terms))
+        self.unit = self._usual_residual * self._usual_weight
 
-    def values(self, batch: Batch[AnyVector]) -> Floats:
-        """A row of weighted residuals, and with effects a row for each orthogonal term."""
-        values = np.array(self._forms.values(DesignRows.of(self.fit, batch, with_response=True)), float)
-        if weights := self.fit.design.model.weigh(Evaluator(batch)):
-            values[0] *= np.divide(weights.floats(), float(self._usual_weight))
-        return values
+    def _weighing(self, weights: Floats) -> Floats:
+        return weights
 
     def sandwich(self, meat: Sums) -> Matrix:
         """bread · meat · bread, where the meat is the sums of products of the scores and the bread is (XᵀWX)⁻¹."""
@@ -69,6 +90,16 @@ class Scorer:
                 bread, filling = matrices.inverse(), matrices.of(meat, self.order, matrices.sizes)
             sandwich: Matrix = bread @ filling @ bread.T
             return sandwich
+
+
+@contextlib.contextmanager
+def within_doubles() -> Iterator[None]:
+    """Around work on residuals, which fails if one of them is not finite."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except OverflowError:
+        raise RegressError("a weighted residual is beyond the range of a double") from None
 
 
 def robust_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[tuple[Key, Sums]]:
@@ -114,14 +145,11 @@ def _terms(
     as they are for a cluster's totals. With effects the terms are the scores themselves.
     """
     exactly = Limbs.of_floats if batch.in_numpy else Column.of_floats
-    try:
-        with np.errstate(all="ignore"):
-            residuals, *orthogonal_terms = _values(design, scorers, batch)
-            if design.model.absorbed:
-                return [Evaluator(batch).value(ONE), *(exactly(term * residuals) for term in orthogonal_terms)], None
-            weights = exactly(residuals**power)
-    except (OverflowError, ValueError):  # an infinity or a NaN has no exact value
-        raise RegressError("a residual is too large for robust errors") from None
+    with within_doubles():
+        residuals, *orthogonal_terms = _values(design, scorers, batch)
+        if design.model.absorbed:
+            return [Evaluator(batch).value(ONE), *(exactly(term * residuals) for term in orthogonal_terms)], None
+        weights = exactly(residuals**power)
     return design.model.evaluate(batch)[0], weights
 
 

@@ -1,5 +1,6 @@
 """From a model's sums to its finished fits, with any further passes that their errors need."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from regress.core.audit import Key
@@ -29,7 +30,7 @@ class Needs(NamedTuple):
 def solve(data: Data | None, sums: ModelSums, needs: Needs, notes: Notes) -> Fits:
     """`data` is None for stored sums. A model without groups is solved here, and its failure is an error."""
     fits = Fits(sums, Fitter(design_of(sums, notes), sums.rounded, needs.accuracy))
-    reads_again = needs.sandwich or needs.log_weights
+    reads_again = needs.sandwich or needs.log_weights or needs.durbin_watson
     if sums.model.keys and not (reads_again or needs.all_at_once):
         return fits
     solved = list(fits)
@@ -53,7 +54,7 @@ def _completed(data: Data, fits: Fits, needs: Needs, notes: Notes) -> list[Group
     if needs.sandwich:
         from regress.statistics.sandwich import sandwiches
 
-        covariances, singletons = sandwiches(data, fits.sums, fits.design, fits.by_key())
+        covariances, singletons = sandwiches(data, fits.sums, fits.design, fits.by_key(), needs.lags)
         if singletons:
             notes.append(f"the errors do not count {counted(singletons, 'row')} alone in a level of an absorbed column")
     logs: dict[Key, float] = {}
@@ -61,10 +62,16 @@ def _completed(data: Data, fits: Fits, needs: Needs, notes: Notes) -> list[Group
         from regress.statistics.likelihood import log_weights
 
         logs = log_weights(data, fits.model)
+    dws: dict[Key, Fraction] = {}
+    if needs.durbin_watson:
+        from regress.statistics.serial import durbin_watson
+
+        dws = durbin_watson(data, fits.design, fits.by_key())
 
     def completed(group: GroupFit) -> GroupFit:
         if not group.fit:
             return group
-        return group._replace(fit=group.fit.completed(covariances.get(group.key), logs.get(group.key, 0.0)))
+        fit = group.fit.completed(covariances.get(group.key), logs.get(group.key, 0.0), dws.get(group.key))
+        return group._replace(fit=fit)
 
     return [*map(completed, fits)]

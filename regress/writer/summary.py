@@ -1,7 +1,9 @@
 """A fit for people to read, in 80 columns."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.errors import counted, escaped, listed
 from regress.reports.outputs import FitSummaries
@@ -9,10 +11,36 @@ from regress.reports.summary import Findings, Summary
 from regress.statistics import Value
 from regress.statistics.anova import Variation
 from regress.writer.style import Style
-from regress.writer.tables import WIDTH, right_aligned, room_beside, table
+from regress.writer.tables import GAP, WIDTH, printed_width, right_aligned, room_beside, table
+
+if TYPE_CHECKING:
+    from regress.statistics.wald import TestResult
 
 _MARGIN = 20  # for the titles of the statistics
+_LONGEST_NAME = 24  # for which digits are given up, so that it stays beside its numbers
 _SMALLEST_P = 1e-300
+
+_Columns = Sequence[Sequence[str]]
+
+
+class _Density(NamedTuple):
+    """How closely a table is set. The coefficients themselves always keep their digits."""
+
+    digits: int
+    ratio_digits: int  # of t and VIF
+    p_digits: int
+    is_tight: bool = False
+
+    @property
+    def gap(self) -> int:
+        return 1 if self.is_tight else GAP
+
+    @property
+    def error_heading(self) -> str:
+        return "s.e." if self.is_tight else "std. error"
+
+
+_DENSITIES = [_Density(6, 4, 3), _Density(4, 4, 3), _Density(3, 3, 3), _Density(3, 3, 3, True), _Density(2, 2, 1, True)]
 
 
 def summaries_text(summaries: FitSummaries, digits: int | None) -> Iterator[str]:
@@ -34,6 +62,8 @@ def summary_text(summary: Summary, digits: int | None) -> str:
             )
         if findings.anova:
             lines += ["", *_anova(findings.anova, digits)]
+        if findings.tests:
+            lines += ["", *_tests(findings.tests, digits)]
     return "".join(line.rstrip() + "\n" for line in lines)
 
 
@@ -51,30 +81,37 @@ def _title(summary: Summary) -> str:
     return title if summary.findings else f"{title}, which do not determine it"
 
 
+def _fitted_table(names: list[str], columns: Callable[[_Density], _Columns], digits: int | None) -> list[str]:
+    """At the first density that leaves room for the names beside the numbers; failing that, for the shorter names."""
+    densities = [_Density(digits, digits, digits), _Density(digits, digits, digits, True)] if digits else _DENSITIES
+    widths = {printed_width(escaped(name)) for name in names}
+    for wanted in sorted((width for width in widths if width <= _LONGEST_NAME), reverse=True):
+        for density in densities:
+            if room_beside(columns(density), density.gap) >= wanted:
+                return table(names, columns(density), density.gap)
+    return table(names, columns(densities[0]))
+
+
 def _estimates(findings: Findings, digits: int | None) -> list[str]:
-    """With fewer digits than usual, if that keeps the table within the width."""
-    for shown in [digits] if digits else (6, 4, 3):
-        columns = _estimate_columns(findings, shown, digits)
-        if room_beside(columns) >= len("intercept"):
-            break
-    return table(["term", *(each.name for each in findings.estimates)], columns)
+    names = ["term", *(estimate.name for estimate in findings.estimates)]
+    return _fitted_table(names, cache(partial(_estimate_columns, findings)), digits)
 
 
-def _estimate_columns(findings: Findings, shown: int, digits: int | None) -> list[list[str]]:
-    """Errors and bounds have `shown` digits. `digits` is what the user chose, if anything."""
+def _estimate_columns(findings: Findings, density: _Density) -> _Columns:
     estimates = findings.estimates
     precise = Style(digits=findings.estimate_digits).number
-    usual = Style(digits=shown).number
-    brief = Style(digits=digits or min(shown, 4)).number
-    lows = right_aligned([usual(each.ci_low) for each in estimates])
-    highs = right_aligned([usual(each.ci_high) for each in estimates])
+    usual = Style(digits=density.digits).number
+    brief = Style(digits=density.ratio_digits).number
+    lows = right_aligned([usual(estimate.ci_low) for estimate in estimates])
+    highs = right_aligned([usual(estimate.ci_high) for estimate in estimates])
     percent = Style().in_full(100 * findings.level.numerator, findings.level.denominator)
+    between = ", " if density.is_tight else " to "
     columns = [
-        ["estimate", *(precise(each.estimate) for each in estimates)],
-        ["std. error", *(usual(each.std_error) for each in estimates)],
-        ["z" if findings.has_known_errors else "t", *(brief(each.t) for each in estimates)],
-        ["p", *(_p(each.p, digits) for each in estimates)],
-        [f"{percent}% interval", *map(" to ".join, zip(lows, highs))],
+        ["estimate", *(precise(estimate.estimate) for estimate in estimates)],
+        [density.error_heading, *(usual(estimate.std_error) for estimate in estimates)],
+        ["z" if findings.has_known_errors else "t", *(brief(estimate.t) for estimate in estimates)],
+        ["p", *(_p(estimate.p, density.p_digits) for estimate in estimates)],
+        [f"{percent}% interval", *map(between.join, zip(lows, highs))],
     ]
     if findings.vif is not None:
         for_intercept = [""] * (len(estimates) - len(findings.vif))
@@ -113,12 +150,30 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
 
 
 def _anova(lines: Sequence[Variation], digits: int | None) -> list[str]:
-    show = Style(digits=digits or 6).number
-    rows = [["d.f.", "sum of sq.", "mean sq.", "F", "p"]]
-    for line in lines:
-        test = ["", ""] if line.f is None else [show(line.f), _p(line.p, digits)]
-        rows.append([show(line.df), show(line.sum_sq), show(line.mean_sq), *test])
-    return table(["added in turn", *(line.name for line in lines)], [*zip(*rows)])
+    def columns(density: _Density) -> _Columns:
+        show = Style(digits=density.digits).number
+        rows = [["d.f.", "sum of sq.", "mean sq.", "F", "p"]]
+        for line in lines:
+            test = ["", ""] if line.f is None else [show(line.f), _p(line.p, density.p_digits)]
+            rows.append([show(line.df), show(line.sum_sq), show(line.mean_sq), *test])
+        return [*zip(*rows)]
+
+    return _fitted_table(["added in turn", *(line.name for line in lines)], cache(columns), digits)
+
+
+def _tests(results: "Sequence[TestResult]", digits: int | None) -> list[str]:
+    """Joint tests have no estimates, so if all are joint those columns are left out."""
+    has_estimates = any(result.estimate is not None for result in results)
+
+    def columns(density: _Density) -> _Columns:
+        show = Style(digits=density.digits).number
+        rows = [["estimate", density.error_heading, "d.f.", "F", "p"]]
+        for result in results:
+            estimate = ["", ""] if result.estimate is None else [show(result.estimate), show(result.std_error)]
+            rows.append([*estimate, show(result.df), show(result.f), _p(result.p, density.p_digits)])
+        return [*zip(*rows)][0 if has_estimates else 2 :]
+
+    return _fitted_table(["test", *(result.name for result in results)], cache(columns), digits)
 
 
 def _p(value: Value, digits: int | None, equals: str = "") -> str:

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from regress.core.errors import escaped
 
 WIDTH = 80
+GAP = 2  # between columns
 _LEAST_MARGIN = 4
 _MARGIN_WHEN_TOO_WIDE = 20  # where the numbers alone are wider than the page, so that wrapping would gain nothing
 
 
-def table(names: Sequence[str], columns: Sequence[Sequence[str]]) -> list[str]:
+def table(names: Sequence[str], columns: Sequence[Sequence[str]], gap: int = GAP) -> list[str]:
     """Names on the left, and columns to the right. A name too long for the room that is left has lines of its own."""
-    names, room = [*map(escaped, names)], room_beside(columns)
+    names = [*map(escaped, names)]
+    room = room_beside(columns, gap)
     longest_allowed = max(_LEAST_MARGIN, room if room >= 0 else _MARGIN_WHEN_TOO_WIDE)
     margin = max(length for length in (_LEAST_MARGIN, *map(printed_width, names)) if length <= longest_allowed)
     lines = []
@@ -21,12 +23,12 @@ def table(names: Sequence[str], columns: Sequence[Sequence[str]]) -> list[str]:
         if printed_width(name) > margin:
             lines += textwrap.wrap(name, WIDTH * len(name) // printed_width(name))
             name = ""
-        lines.append("  ".join([name + " " * (margin - printed_width(name)), *texts]))
+        lines.append((" " * gap).join([name + " " * (margin - printed_width(name)), *texts]))
     return lines
 
 
-def room_beside(columns: Sequence[Sequence[str]]) -> int:
-    return WIDTH - sum(max(map(len, column)) + 2 for column in columns)
+def room_beside(columns: Sequence[Sequence[str]], gap: int = GAP) -> int:
+    return WIDTH - sum(max(map(len, column)) + gap for column in columns)
 
 
 def right_aligned(texts: Sequence[str]) -> list[str]:
