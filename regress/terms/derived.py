@@ -55,6 +55,14 @@ class Derived(NamedTuple):
         """The columns whose text is a part of each level."""
         return [part.inputs[0].column for part in self.parts if part.op == "cell"]
 
+    def value_of(self, level: str) -> bool | int | float | str:
+        """Return a level as a Python program would have it. That of a combination stays a text."""
+        if len(self.parts) > 1:
+            return level
+        if self.is_logical:
+            return level == "TRUE"
+        return float(level) if "." in level else int(level)
+
     def coder(self) -> "_Coder":
         return _Coder(self)
 
