@@ -216,7 +216,7 @@ def test_a_group_without_the_baseline_has_no_fit(regress):
 
 def test_limits(regress, monkeypatch):
     monkeypatch.setattr("regress.core.limits.TERMS", 5)
-    regress(FIRMS, "sales ~ ads + firm").refuses("firm", "--absorb")
+    regress(FIRMS, "sales ~ ads + firm").refuses("firm", "after a |")
     regress(FIRMS, "sales ~ ads | firm + year").refuses("firm and year", "5 in all")
     assert regress(FIRMS, "sales ~ ads + firm", "--where", "region == 'east'").status == 0
     regress(FIRMS, "sales ~ ads*price*staff").refuses("5 terms", status=2)

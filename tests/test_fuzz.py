@@ -145,3 +145,5 @@ def test_formulas_and_tests(seed, regress):
         )
         assert is_orderly(regress(data, "-x", "x", "--where", test)), test
         assert is_orderly(regress(data, "y ~ x", "-g", test)), test
+        point = mutated(rng, "2024-01-01:2024-02-01T09:30:7", [*"0129:-.TZ+"])
+        assert is_orderly(regress(data, "y ~ days(t) + factor(month(t))", "--at", point)), point

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -83,6 +84,18 @@ def test_values_are_those_of_r(formula, expected, fast, regress, reading):
     sums = "".join(regress(shard, formula, "--sums").out for shard in shards_of(VISITS, [3, 50]))
     assert regress(sums, "--merge", "--json").out == regress(VISITS, formula, "--json").out
     assert regress(sums, "--merge", "--sums").out == regress(VISITS, formula, "--sums").out
+
+
+def test_a_seasonal_forecast(regress):
+    formula = "log(y + 9) ~ days(day) + factor(month(day))"
+    lines = regress(VISITS, formula, "--at", "2027-01-25:2027-02-10:7").out.splitlines()
+    days, values = zip(*(line.split(",") for line in lines))
+    assert days == ("2027-01-25", "2027-02-01", "2027-02-08")
+    assert [*map(float, values)] == pytest.approx([3.576293942901, 3.437297036549, 3.438496614719], rel=1e-11)
+    Path("new").write_text("note,day\na,2027-02-01\n")
+    assert regress(VISITS, formula, "--predict", "new").out == f"note,day,fitted\na,2027-02-01,{values[1]}\n"
+    _, out, err = regress(VISITS, "y ~ factor(year(day))", "--at", "2025-12-31:2026-01-01:1")
+    assert re.fullmatch("2025-12-31,[0-9.]+\n2026-01-01,NA\n", out) and "not seen" in err
 
 
 @pytest.mark.parametrize(
@@ -198,6 +211,27 @@ def test_a_derived_label_is_a_ready_made_one(seed, regress, reading):
 
 
 @pytest.mark.parametrize("fast", [False, True])
+def test_derived_levels_are_in_order_beside_decimal_commas(fast, regress, reading):
+    reading(fast=fast)
+    data = "u;y\n" + "".join(f"{u};{y},5\n" for y, u in enumerate(["2", "1,125", "-0,5", "10"]))
+    lines = regress(data, "y ~ 1", "-g", "u*1").out.splitlines()
+    assert [line.split(";")[0] for line in lines] == ["-0.5", "1.125", "2", "10"]
+    assert regress(data, "y ~ factor(u*1)").out == regress(data, "y ~ factor(u)").out != ""
+
+
+@pytest.mark.parametrize("use", [[], ["--where", "a != 'r'"], ["--residuals"], ["-g", "a == 'p'"]])
+def test_a_model_that_reads_no_number(use, regress, reading):
+    rng = random.Random(1)
+    rows = [f"{rng.choice('pqr')},{rng.choice('uv')},{rng.choice(['yes', 'no', 'NA'])},{i}\n" for i in range(200)]
+    rows[150:150] = [",,,\n", "a,b,k,n\n", ",,,7\n", "Total,u,yes,9\n", "\n"]
+    data = "a,b,k,n\n" + "".join(rows) + "The end\n"
+    reading()
+    expected = regress(data, "I(k == 'yes') ~ b", *use)
+    reading(fast=True, chunk=500)
+    assert regress(data, "I(k == 'yes') ~ b", *use) == expected and expected.status == 0
+
+
+@pytest.mark.parametrize("fast", [False, True])
 def test_pairs_stay_apart_whatever_their_texts(fast, regress, reading):
     reading(fast=fast)
     pairs = [("a:b", "c"), ("a", "b:c"), ("a", "c"), ('"""a"', '"b"":c"')]
@@ -245,6 +279,12 @@ def test_bools_match_however_they_are_spelled():
     for test in ("not flag", "flag == FALSE", "flag != 'true'"):
         assert fit(columns, f"y ~ x + I({test})").predict(columns) == expected
         assert fit(columns, "y ~ x", where=test).n == 2
+
+
+def test_derived_keys_are_numbers_or_bools_in_python():
+    frame = pd.read_csv(io.StringIO(VISITS), parse_dates=["day"])
+    assert list(fit(frame, "y ~ x", group_by="year(day)")) == [2023, 2024, 2025]
+    assert list(fit(io.StringIO(VISITS), "y ~ x", group_by="z > 3")) == [False, True]
 
 
 def test_the_words_of_tests_may_still_name_columns(regress):

@@ -1,7 +1,7 @@
 """`fit`: keywords in, and a report's values out in Python's own types."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Unpack, overload
 
 from regress import pipeline, reports
@@ -176,7 +176,11 @@ def _kept(fits: Fits, options: Options, data: Data | None) -> Fit | Groups:
     by_key = {group.key: Fit(options, fits, group) for group in fits}
     if not fits.model.keys:
         return by_key[()]
-    kinds = [
-        data.type_of(key) if isinstance(data, Frame) and key < data.schema.width else str for key in fits.model.keys
-    ]
-    return Groups(by_key, kinds)
+    return Groups(by_key, [_key_reader(key, fits, data) for key in fits.model.keys])
+
+
+def _key_reader(key: int, fits: Fits, data: Data | None) -> Callable[[str], object]:
+    """Return what turns a key's text into the value that a program knows it by."""
+    if key in fits.model.derived:
+        return fits.model.derived[key].value_of
+    return data.type_of(key) if isinstance(data, Frame) else str

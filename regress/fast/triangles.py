@@ -42,7 +42,7 @@ class FastTriangles:
         """Whether about half the terms or more are powers of one, and very long."""
         if len(self._plan.powers) < self._plan.terms // 2:
             return False
-        bits = max(vector.size.bit_length() for vector in batch.vectors.values())
+        bits = max((vector.size.bit_length() for vector in batch.vectors.values()), default=0)
         return bool(self._plan.degree * bits > _BITS_FOR_MOMENTS)
 
     def add(self, key: Key, terms: list[Any], weights: Any) -> bool:

@@ -15,13 +15,14 @@ def design_of(sums: ModelSums, notes: Notes) -> Design:
     model, mark, used = sums.model, sums.dialect.decimal or ".", _levels_used(sums)
     refuse_many_levels(model, {column: len(levels) for column, levels in used.items()})
     for column, levels in sorted(used.items()):
-        if alike := lookalikes(levels, mark):
+        if alike := lookalikes(levels, model.mark_of(column, mark)):
             which = f"{listed([*map(quoted, alike)])} in {model.name_of(column)}"
             notes.append(f"kept apart {which}, which differ only in case or in how a number is written")
     largest = max(model.absorbed, key=lambda column: len(used[column]), default=None)
     coded = {*model.categories, *(column for column in model.absorbed if column != largest)}
     own_orders = dict(model.schema.level_orders)
-    return Design(model, {i: _in_order(used[i], own_orders.get(i, ()), mark) for i in coded}, largest)
+    ordered = {i: _in_order(used[i], own_orders.get(i, ()), model.mark_of(i, mark)) for i in coded}
+    return Design(model, ordered, largest)
 
 
 def _levels_used(sums: ModelSums) -> dict[int, list[str]]:

@@ -54,7 +54,7 @@ def add_up(
     shares, unsummed = _with_held(scan.kept, plan, model)
     if keys := [key for key in (*audit.dropped, *unsummed) if key]:
         shares.append(_empty_groups(keys, model))
-    sums = SumsByGroup(plan, shares, dialect.decimal or ".")
+    sums = SumsByGroup(plan, shares, {key: model.mark_of(key, dialect.decimal or ".") for key in model.keys})
     rounded = frozenset(cell.column for cell, most in zip(model.inputs, audit.digits) if most >= ROUNDED_DIGITS)
     return ModelSums(model, sums, audit.dropped, rounded, dialect, unsummed, audit.evidence), audit
 

@@ -19,10 +19,10 @@ GroupSums = tuple[Sums, "Tables"]  # one group's triangle, and its tables by lev
 class SumsByGroup:
     """The sums of all the rows. Without keys they are one group, whose key is empty.
 
-    `mark` is the decimal mark, which the order of the keys depends on.
+    `marks` has the decimal mark of each key, which their order depends on; by default, a point.
     """
 
-    def __init__(self, plan: Plan, shares: list[PartialSums], mark: str = ".") -> None:
+    def __init__(self, plan: Plan, shares: list[PartialSums], marks: dict[int, str] | None = None) -> None:
         self._plan = plan
         self._triangles: dict[Key, Sums] = {}
         for share in shares:
@@ -34,7 +34,7 @@ class SumsByGroup:
 
             self.tables = levels.merged(tables)
             if plan.keys:
-                self.groups = groups.Groups(self.tables, plan.keys, plan.terms, mark)
+                self.groups = groups.Groups(self.tables, plan.keys, plan.terms, marks or dict.fromkeys(plan.keys, "."))
                 refuse_many_groups(len(self.groups))
 
     @property

@@ -17,12 +17,14 @@ _NUMBERS_AT_ONCE = 100_000
 class Groups:
     """The groups, in the order of their keys. `whole` is the table by the keys alone, with an entry for each."""
 
-    def __init__(self, tables: Tables, keys: tuple[int, ...], terms: int, mark: str) -> None:
+    def __init__(self, tables: Tables, keys: tuple[int, ...], terms: int, marks: dict[int, str]) -> None:
         self._keys = keys
         self._terms = terms
         self._tables = tables
         self.whole = tables[self._with_keys(())]
-        self._ranks = {column: np.argsort(order(labels.levels, mark)) for column, labels in self.whole.labels.items()}
+        self._ranks = {
+            column: np.argsort(order(labels.levels, marks[column])) for column, labels in self.whole.labels.items()
+        }
         self._order = self._in_order(self.whole)
 
     def __len__(self) -> int:

@@ -43,7 +43,7 @@ def refuse_many_levels(model: Model, counts: dict[int, int]) -> None:
         columns = 0
         for term in model.predictors:
             columns += least_columns(term, counts)
-            refuse_many_columns(columns, term)
+            refuse_many_columns(columns, term, model.has_formula)
     if model.absorbed:
         _refuse_many_effects(model, counts)
 
@@ -57,7 +57,7 @@ def _refuse_many_effects(model: Model, counts: dict[int, int]) -> None:
     """The column with the most levels is eliminated level by level, but the others' levels become terms."""
     *others, largest = sorted(counts[column] for column in model.absorbed)
     if largest > limits.EFFECTS or sum(others) > limits.TERMS:
-        names = listed([model.schema.name(column) for column in model.absorbed])
+        names = listed([model.name_of(column) for column in model.absorbed])
         raise RegressError(
             f"too many levels in {names}: one absorbed column may have {limits.EFFECTS:,}, "
             f"and the others {limits.TERMS:,} in all"

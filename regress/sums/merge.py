@@ -139,7 +139,8 @@ class _Merger:
         model, plan, dialect, rounded = self._agreed
         if self._untabulated:
             self._tabulate(model.keys)
-        sums = SumsByGroup(plan, [*self._shares, PartialSums(self._triangles, {}, [])], dialect.decimal or ".")
+        marks = {key: model.mark_of(key, dialect.decimal or ".") for key in model.keys}
+        sums = SumsByGroup(plan, [*self._shares, PartialSums(self._triangles, {}, [])], marks)
         return ModelSums(model, sums, self._dropped, rounded, dialect, {}, self._evidence)
 
 

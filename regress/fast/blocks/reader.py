@@ -33,7 +33,11 @@ class BlockReader:
     @staticmethod
     def suits(rows: RowReader) -> bool:
         """Whether it can read this table: there are values to read, and a usual row has a cell for each."""
-        if not rows.parser.inputs or not rows.layout.separator.isascii() or sys.byteorder != "little":
+        if (
+            not (rows.parser.inputs or rows.parser.levels)
+            or not rows.layout.separator.isascii()
+            or sys.byteorder != "little"
+        ):
             return False
         columns = [*(source.column for source in rows.parser.inputs), *rows.parser.levels]
         return max(columns) < rows.layout.span
@@ -75,6 +79,9 @@ class BlockReader:
         if values.missing.any():
             without_values = np.flatnonzero(~values.valid.any(axis=0))
             is_doubtful[self._perhaps_blank(text, fields, without_values)] = True
+        elif not values.vectors:  # Only labels are read, as for I(smoker == 'yes') ~ region.
+            without_labels = np.flatnonzero(~np.any(list(values.codes.values()), axis=0))
+            is_doubtful[self._perhaps_blank(text, fields, without_labels)] = True
         return is_doubtful
 
     def _numeric_labels(self, values: Values) -> set[int]:
