@@ -36,7 +36,8 @@ def run(inputs: Sequence[object], report: Report, watch: Callable[[Data], None] 
     try:
         return _run(inputs, report, watch)
     except NoData as error:
-        return Outcome(report.without_rows(error), Notes(report.options.strict))
+        notes = Notes(report.options.strict)
+        return Outcome(report.without_rows(error, notes), notes)
 
 
 def _run(inputs: Sequence[object], report: Report, watch: Callable[[Data], None]) -> Outcome:

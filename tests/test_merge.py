@@ -22,6 +22,16 @@ def test_version_1_still_opens(regress):
         )
 
 
+def test_version_3_still_opens(regress):
+    """Nor testdata/v3.sums. It has the trace of a header, then derived labels, contrasts and a declared code."""
+    stored = (ROOT / "testdata" / "v3.sums").read_text()
+    formula = "height ~ pmin(dose, 8) + light + bed:I(light*light) + I(dose > 2) + factor(month(sown))"
+    options = [formula, "-g", "year(sown)", "--not-na", "-999"]
+    table = PLANTS + "north,2024-03-02,1,10,-999\n"
+    for report in (["--names", "--stats", "se,n"], ["--json"], ["--at", "dose=2,light=9,bed=south,sown=2024-03-09"]):
+        assert regress(stored, "--merge", *report).out == regress(table, *options, *report).out != ""
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_any_split_gives_the_same_bytes(seed, regress):
     rng = random.Random(seed)
@@ -54,12 +64,62 @@ def test_many_terms_merge_to_the_same_bytes(regress):
 
 def test_empty_shards(regress):
     assert (
-        regress("", "--sums")
-        == regress("x,y\n", "--sums", "-x", "x")
-        == regress("", "--merge", "--sums")
-        == (0, "", "")
+        regress("", "--sums") == regress("\n# nothing\n", "--sums") == regress("", "--merge", "--sums") == (0, "", "")
     )
     regress("", "--merge").refuses("no data")
+
+
+def sums_of(regress, shards, *options):
+    results = [regress(shard, "--sums", *options) for shard in shards]
+    assert not any(result.status for result in results), results
+    return "".join(result.out for result in results)
+
+
+@pytest.mark.parametrize(
+    ("header", "rest", "options"),
+    [
+        ("x,y\n", "x,y\n1,2\n2,5\n", []),
+        ("x,y\n", "1,2\n2,5\n", []),
+        ("x\tk\ty\n", "1\ta\t2\n2\ta\t5\n3\tb\t1\n4\ta\t7\n5\tb\t5\n", ["-x", "1,2", "-p", 2]),
+        ('"","x","y"\r\n', '"1",1,2\r\n"2",2,5\r\n', []),
+        ("x y\n", "  x   y\n1 2\n2 5\n", []),
+        ("Log of the day\nx;y\n", "x;y\n1;2\n2;5\n", []),
+        ("x,y\ns,m\n", "x,y\n1,2\n2,5\n", []),
+        ("| x | y |\n|---|---|\n", "| x | y |\n| 1 | 2 |\n| 2 | 5 |\n", []),
+        ("sep=;\nx;y\n", "x;y\n1;2\n2;5\n", []),
+    ],
+)
+def test_a_shard_that_is_only_a_header_counts(header, rest, options, regress):
+    whole = regress(header + rest, "--json", *options).out
+    trace, sums = sums_of(regress, [header], *options), sums_of(regress, [rest], *options)
+    assert regress(trace + trace, "--merge", "--sums").out == trace
+    regress(trace, "--merge").refuses("no data")
+    for lines in (trace + sums, sums + trace):
+        assert regress(lines, "--merge", "--json").out == whole != ""
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("Access Denied\n", "x,y\n1,2\n2,5\n"),
+        ("Access Denied\n", "1 2\n2 5\n"),
+        ("Sorry, try later\n", "1,2\n2,5\n"),
+        ("<html>Gateway Timeout</html>\n", "1,2\n2,5\n"),
+        ("x,y\nconnection reset\n", "x,y\n1,2\n2,5\n"),
+        ("y,x\n", "x,y\n1,2\n2,5\n"),
+        (",x,y\n", "1,5,2\n2,3,5\n3,9,1\n4,1,1\n"),
+        ("x,y\n", "1,5,2\n2,3,5\n3,9,1\n4,1,1\n"),
+    ],
+)
+def test_any_other_text_in_place_of_a_shard_is_refused(text, rest, regress):
+    regress(sums_of(regress, [text, rest]), "--merge").refuses("line 1", "no rows", text.splitlines()[-1])
+
+
+def test_a_shard_whose_category_has_no_value(regress):
+    shards = ["k,x,y\na,1,2\nb,2,5\na,3,4\nb,5,5\n", "k,x,y\nNA,1,2\n"]
+    regress(sums_of(regress, shards, "-x", "x,k"), "--merge").refuses("factor(k)")
+    merged = regress(sums_of(regress, shards, "-x", "x,factor(k)"), "--merge")
+    assert merged.out == regress("".join(shards), "-x", "x,k").out != ""
 
 
 def test_names_come_from_the_shard_that_has_them(regress):

@@ -87,7 +87,7 @@ class Report(ABC):  # noqa: B024 - each kind has its own abstract `values`
         if options.interval:
             refuse_interval_without_errors(options, model)
 
-    def without_rows(self, error: NoData) -> Output:
+    def without_rows(self, error: NoData, notes: Notes) -> Output:
         """What it gives for input that has no row at all."""
         raise error
 

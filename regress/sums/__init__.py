@@ -5,5 +5,5 @@ them: in a `triangle` for plain terms, and in tables by `levels` for categories 
 `by_group` puts the processes' shares together. `moving` keeps the same sums for windows.
 
 Before a fit, `expand` lays the tables out as one triangle, and `absorb` eliminates a column of effects from it.
-`store` writes sums, `load` reads them and `merge` adds them.
+`store` writes sums, `load` reads them and `merge` adds them. A shard with no rows leaves one of the `traces`.
 """

@@ -6,7 +6,7 @@ The functions here raise a LookupError, TypeError or ValueError for a field that
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -21,6 +21,7 @@ from regress.core.schema import NUMBERS, Schema
 from regress.core.text import decode, encode
 from regress.sums.plan import Plan
 from regress.sums.store import FORMAT, SHORT_DIGITS, VERSIONS, is_scale, too_long, within_limit
+from regress.sums.traces import Trace
 from regress.sums.triangle import Sums, pairs
 from regress.terms.contrasts import Contrasts
 from regress.terms.derived import Derived
@@ -84,17 +85,37 @@ class Loader:
     """Reads lines. Neighbours that describe the same model and table get the very same Shard."""
 
     def __init__(self) -> None:
-        self._description: object = None
+        self._description: tuple[Json, Json, bool] | None = None
         self._shard: Shard | None = None
 
-    def read(self, line: bytes, number: int = 0) -> Stored:
+    def read(self, line: bytes, number: int = 0) -> Stored | Trace:
         fields = _fields(line)
         try:
+            if "text" in fields:
+                return _trace(fields["text"])
             return _stored(fields, self._shard_of(fields), number)
         except RegressError:  # which is a ValueError too
             raise
         except (LookupError, TypeError, ValueError, RecursionError):
             raise RegressError("these sums are damaged") from None
+
+    def with_names(self, names: Sequence[str]) -> Shard:
+        """The last shard, which had no header, as it would have been with this one."""
+        assert self._description
+        model, table, counts_from_1900 = self._description
+
+        by_number = {f"c{number}": name for number, name in enumerate(names, 1) if name}
+
+        def renamed(entry: Json) -> Json:
+            name, formula, *pieces = entry
+            if isinstance(name, str):
+                name = re.sub(r"\w+", lambda word: by_number.get(word[0], word[0]), name)
+            return [name, formula, *([*map(renamed, inner)] for inner in pieces)]
+
+        model = model | {role: renamed(model[role]) for role in ("response", "weights", "sigma") if model[role]}
+        model["predictors"] = [*map(renamed, model["predictors"])]
+        table = table | {"names": [[number, name] for number, name in enumerate(names, 1) if name]}
+        return _shard(model, table, counts_from_1900)
 
     def _shard_of(self, fields: Json) -> Shard:
         counts_from_1900 = fields["version"] < 3
@@ -122,6 +143,12 @@ def _fields(line: bytes) -> Json:
     if "failed" in fields:
         raise RegressError(f"the run that was to give these sums failed: {fields['failed']}")
     return fields
+
+
+def _trace(texts: Json) -> Trace:
+    lines = tuple(map(_string, _list(texts)))
+    _require(bool(lines) and all(line.strip() and len(line.splitlines()) == 1 for line in lines))
+    return Trace(lines)
 
 
 def _stored(fields: Json, shard: Shard, number: int) -> Stored:

@@ -8,7 +8,7 @@ from regress.core.audit import Key
 from regress.core.batch import Dialect, Labels
 from regress.core.cells import Markers
 from regress.core.column import Column
-from regress.core.errors import NoData, Origin, RegressError, listed, quoted
+from regress.core.errors import Origin, RegressError, listed, quoted
 from regress.core.evidence import Evidence
 from regress.core.order import order
 from regress.core.schema import Schema, is_rearranged
@@ -18,6 +18,7 @@ from regress.sums.add_up import ModelSums
 from regress.sums.by_group import SumsByGroup
 from regress.sums.load import Loader, Shard, Stored, lines
 from regress.sums.store import is_in_usual_order
+from regress.sums.traces import OnlyTraces, Trace, header_in
 from regress.sums.triangle import CONSTANT, Sums, pairs
 from regress.terms.model import Model
 from regress.terms.term import formula_of
@@ -31,15 +32,30 @@ def merge(
 ) -> ModelSums:
     """Each source is a name and its bytes. `every_group` is as for `add_up`, and `not_missing` is from --not-na."""
     merger, loader = _Merger(), Loader()
+    traces: dict[Trace, tuple[Origin, int]] = {}  # each with the place of its first line
     for name, chunks in sources:
         origin = Origin(name)
         number = 0
         try:
             for number, line in lines(chunks):
-                if line.strip():
-                    merger.add(loader.read(line, number), origin)
+                stored = loader.read(line, number) if line.strip() else None
+                if isinstance(stored, Trace):
+                    traces.setdefault(stored, (origin, number))
+                elif stored:
+                    merger.add(stored, origin)
         except RegressError as error:
             raise RegressError(error.message, error.line or number).within(origin) from None
+    if not merger.agreed:
+        nothing = OnlyTraces("no data to fit")
+        nothing.traces = list(traces)
+        raise nothing
+    for trace, (origin, number) in traces.items():
+        try:
+            names = header_in(trace, merger.agreed.model, merger.agreed.dialect.separator)
+        except RegressError as error:
+            raise RegressError(error.message, number).within(origin) from None
+        if names != merger.agreed.model.schema.names:
+            merger.agreed = _agreed(merger.agreed, loader.with_names(names))
     totals = merger.totals()
     schema, mark = totals.model.schema, totals.dialect.decimal or "."
     totals.evidence.declared |= Markers((), not_missing, mark).exempt_values
@@ -54,7 +70,7 @@ class _Merger:
     """The running total of the lines read so far."""
 
     def __init__(self) -> None:
-        self._agreed: Shard | None = None  # what the shards so far agree on
+        self.agreed: Shard | None = None  # what the shards so far agree on
         self._last: Shard | None = None
         self._dropped: Counter[Key] = Counter()
         self._evidence = Evidence()
@@ -67,7 +83,7 @@ class _Merger:
     def add(self, stored: Stored, origin: Origin) -> None:
         shard, key = stored.shard, stored.key
         if shard is not self._last:
-            self._agreed = _agreed(self._agreed or shard, shard)
+            self.agreed = _agreed(self.agreed or shard, shard)
             self._last = shard
         if stored.dropped:
             self._dropped[key] += stored.dropped
@@ -134,9 +150,8 @@ class _Merger:
             self._waiting_entries = 0
 
     def totals(self) -> ModelSums:
-        if not self._agreed:
-            raise NoData("no data to fit")
-        model, plan, dialect, rounded = self._agreed
+        assert self.agreed
+        model, plan, dialect, rounded = self.agreed
         if self._untabulated:
             self._tabulate(model.keys)
         marks = {key: model.mark_of(key, dialect.decimal or ".") for key in model.keys}
@@ -147,7 +162,8 @@ class _Merger:
 def _agreed(first: Shard, other: Shard) -> Shard:
     """Shards must be what one table could have been cut into. The names come from the one that has the most."""
     if _identity(first.model) != _identity(other.model):
-        raise RegressError(f"sums of a different model: {_describe(other.model)}, after {_describe(first.model)}")
+        problem = f"sums of a different model: {_describe(other.model)}, after {_describe(first.model)}"
+        raise RegressError(problem + _advice_on_categories(first.model, other.model))
     if first.model.contrasts != other.model.contrasts:
         remedy = "give every shard the same formula, and the same release of regress"
         raise RegressError(f"these sums code their categories in another way, as I(a*b) and a:b may; {remedy}")
@@ -161,6 +177,14 @@ def _agreed(first: Shard, other: Shard) -> Shard:
         level_orders=_agreed_level_orders(first.model.schema, other.model.schema),
     )
     return Shard(model, named.plan, _agreed_dialect(first.dialect, other.dialect), first.rounded | other.rounded)
+
+
+def _advice_on_categories(first: Model, other: Model) -> str:
+    """A shard in which a category has no value cannot know that it is one."""
+    for having, lacking in ((first, other), (other, first)):
+        if numeric := set(having.categories) & {source.column for source in lacking.inputs} - {*lacking.categories}:
+            return f"; if it is a category in every shard, write factor({having.schema.spelled(min(numeric))})"
+    return ""
 
 
 def _refuse_other_names(first: Schema, other: Schema) -> None:

@@ -30,6 +30,7 @@ from regress.terms.tokens import COMPARISON_SIGNS, TOKEN
 if TYPE_CHECKING:
     from regress.core.limbs import Ints, Limbs
     from regress.sums.levels import LevelSums, Tables
+    from regress.sums.traces import Trace
 
 Fields = dict[str, object]  # a JSON object
 
@@ -66,6 +67,10 @@ def write(totals: ModelSums) -> Iterator[str]:
 def failure(message: str) -> str:
     """What a run that failed prints, since a pipeline loses its exit status."""
     return _compact({"format": FORMAT, "version": 2, "failed": escaped(message)}) + "\n"
+
+
+def write_trace(trace: "Trace") -> str:
+    return _compact({"format": FORMAT, "version": 3, "text": [*map(_text, trace.lines)]}) + "\n"
 
 
 def _version(totals: ModelSums) -> int:
