@@ -28,7 +28,7 @@ def panel(rng):
     ]
 
     def number():
-        return f"{rng.uniform(-99, 99):.{rng.choice([0, 2, 2, 9])}f}".replace("-9", "-8")
+        return f"{rng.uniform(-99, 99):.{rng.choice([0, 2, 2, 9])}f}"
 
     return [[a, b, f"f{rng.randrange(6)}", rng.choice(["1", "2", "0.5"]), number(), number()] for a, b in cells]
 
