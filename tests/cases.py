@@ -183,7 +183,7 @@ def random_case(seed):
     options = dict(rng.choice(REPORTS))
     options |= rng.choice([{}, {}, {}, {"weights": "w"}, {"weights": "w"}, {"sigma": "2^w"}, {"weights": "1/(x^2+1)"}])
     options |= rng.choice([{}, {}, {}, {}, {"robust": True}, {"cluster": "k"}, {"cluster": "f"}])
-    options |= rng.choice([{}, {}, {}, {"group_by": "g"}, {"group_by": "g"}])
+    options |= rng.choice([{}, {}, {}, {"group_by": "g"}, {"group_by": "year(d)"}])
     options |= rng.choice([{}, {}, {}, {}, {"where": "x > -5"}, {"where": "e != 'e1'"}])
     options |= rng.choice([{}, {}, {}, {"digits": 12}])
     effects = rng.choice([[], [], [], ["f"], ["f"], ["f", "e"]])
