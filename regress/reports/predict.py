@@ -7,6 +7,7 @@ from regress.core.audit import Key
 from regress.core.batch import Data
 from regress.core.errors import NoData, Origin, RegressError, UsageError, listed
 from regress.core.notes import Notes
+from regress.core.schema import Schema
 from regress.core.shelf import Shelf, in_blocks
 from regress.options import Options
 from regress.options.clashes import refuse_pairs
@@ -22,7 +23,7 @@ from regress.statistics.prediction import Wanted
 from regress.statistics.review import reviewed
 from regress.sums.add_up import ModelSums
 from regress.terms.model import Model
-from regress.terms.other_table import OtherTable, other_table
+from regress.terms.other_table import OtherTable, matches_by_name, other_table
 from regress.terms.term import Term
 
 
@@ -91,7 +92,10 @@ def predictions(
 
 
 def _table_for(other: Data, model: Model, wanted: Wanted, keys: tuple[int, ...], strict: bool) -> OtherTable:
+    """How to read the other table, for what is wanted of its rows."""
     try:
+        if wanted.residuals:
+            _refuse_doubtful_response(model, other.schema)
         return matched_table(other, model, wanted.terms(model), keys, strict)
     except RegressError as error:
         if not wanted.residuals:
@@ -99,7 +103,13 @@ def _table_for(other: Data, model: Model, wanted: Wanted, keys: tuple[int, ...],
         # This raises its own error if more is amiss than the response.
         matched_table(other, model, wanted._replace(residuals=False).terms(model), keys, strict)
         message = f"to be compared with the fit, the table needs the response, {model.response.name}: {error.message}"
-        raise RegressError(message).within(error.origin or Origin()) from None
+        raise RegressError(message).within(origin_of(other)) from None
+
+
+def _refuse_doubtful_response(model: Model, other: Schema) -> None:
+    """Without names, a table that lacks just the response could pass for one that lacks just an unused column."""
+    if not matches_by_name(model.schema, other) and other.width == model.schema.width - 1:
+        raise RegressError("it is narrower than the fitted table; if it has the response, give both tables a header")
 
 
 def matched_table(other: Data, model: Model, terms: Sequence[Term], keys: tuple[int, ...], strict: bool) -> OtherTable:

@@ -1,6 +1,5 @@
 """--solve: each x at which the fit has a given value, or the rows of a table of unknowns, each with its x."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -23,8 +22,8 @@ from regress.statistics.inverse import NOTHING_HELD, Curve, Root
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.review import Review, reviewed
 from regress.terms.model import Model
-from regress.terms.other_table import match_columns
-from regress.terms.points import points
+from regress.terms.other_table import lacking_columns
+from regress.terms.points import named_columns, points
 from regress.terms.targets import Target, names_a_table, targets
 from regress.terms.term import column_of
 from regress.terms.unknown import must_hold, solvable_columns, unknown_in
@@ -44,24 +43,24 @@ class Solve(FittedReport):
             raise UsageError("--solve takes values, or one table of unknowns")
         if len(options.at) > 1:
             raise UsageError("with --solve, one --at holds all the other columns, as in --at a=1,b=2")
-        self._has_table = bool(tables)
+        self.has_table = bool(tables)
         self._at = options.at[0] if options.at else None
 
     def check(self, model: Model, dialect: Dialect) -> None:
         super().check(model, dialect)
         options = self.options
-        if self._has_table and self._at is None:  # Only the table can show which column is unknown.
+        if self.has_table and self._at is None:  # Only the table can show which column is unknown.
             solvable_columns(model)
         else:
             question_of(model, dialect, self._at)
-        if not self._has_table:
+        if not self.has_table:
             refuse_points_without_weights(model, options.wanted_interval(), "--solve FILE")
             targets(options.solve, model, own_units=options.own_units)
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> Lines | AddedColumns:
         options, model, dialect = self.options, fits.model, fits.sums.dialect
         interval = options.wanted_interval()
-        if self._has_table:
+        if self.has_table:
             by_key = reviewed(fits, notes)
             other = open_other(options.solve[0], options, fits.sums, "the table of unknowns")
             question = question_of(model, dialect, self._at, interval, other.schema)._replace(digits=options.digits)
@@ -119,7 +118,7 @@ def unknowns(
     """For each row of a table of unknowns, from the fit that its cells in the columns `keys` choose."""
     model = question.model
     response = [column_of(variable) for variable in model.response.variables]
-    if lacking := _lacking(response, model, other.schema):
+    if lacking := lacking_columns(response, model.schema, other.schema):
         names = ", ".join(name for name in other.schema.names if name)
         message = f"a table of unknowns needs the response, {quoted(model.schema.name(lacking[0]))}; it has {names}"
         raise RegressError(message).within(origin_of(other))
@@ -143,10 +142,10 @@ def question_of(
         return Question(model, unknown_in(model, *columns), NOTHING_HELD, interval)
 
     if at is not None:
-        named = _named(at, model.schema, columns)
+        named = named_columns(at, columns, model.schema)
         free = [column for column in columns if column not in named] if named else solvable
     elif table:
-        free = _lacking(columns, model, table) or solvable
+        free = lacking_columns(columns, model.schema, table) or solvable
     else:
         raise must_hold(model)
     if len(free) != 1:
@@ -154,24 +153,6 @@ def question_of(
     [column] = free
     unknown = unknown_in(model, column)
     return Question(model, unknown, None if at is None else _held(at, model, dialect, column), interval)
-
-
-def _named(at: str, schema: Schema, columns: list[int]) -> set[int | None]:
-    names = [name.strip().strip("{}") for name in re.findall("(?:^|,)([^,=]*)=", at)]
-    return {*map(schema.find, names), *(column for column in columns if f"c{column + 1}" in names)} - {None}
-
-
-def _lacking(columns: list[int], model: Model, other: Schema) -> list[int]:
-    """Those of the model's columns that another table's header does not name."""
-    if not (any(model.schema.names) and other.names):
-        return []
-    lacking = []
-    for column in columns:
-        try:
-            match_columns([column], model, other)
-        except RegressError:
-            lacking.append(column)
-    return lacking
 
 
 def _held(at: str, model: Model, dialect: Dialect, unknown: int) -> Batch[Column]:

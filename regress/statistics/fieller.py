@@ -24,6 +24,7 @@ from regress.statistics import Value, ValueColumn, listed_values, unknown_column
 from regress.statistics.forms import Quotients
 from regress.statistics.inverse import Curve, weights_at
 from regress.statistics.own_units import as_doubles, undone
+from regress.terms.undo import Kind
 
 if TYPE_CHECKING:
     from regress.fast.line_roots import NearestRoots
@@ -87,6 +88,9 @@ class Line:
         upper = np.where(above == 0, near_xs, np.maximum(upper, near_xs))
         are_extreme = (np.abs(us) > float(_MODERATE)) | np.isinf(near_xs) | np.isinf(weights)
         are_extreme |= (weights > 0) & (weights < 1 / _MODERATE)
+        if any(step.kind is Kind.EXPONENTIAL for step in self._curve.unknown.steps):  # It may leave a double's range.
+            for offsets, bounds in ((below, lower), (above, upper)):
+                are_extreme |= np.isfinite(offsets) & ~(np.abs(bounds) > 1 / _MODERATE)
         return [xs, lower, upper], are_extreme
 
     def _roots(self, ys: AnyVector) -> tuple[Floats, ValueColumn]:

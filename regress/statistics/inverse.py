@@ -6,6 +6,7 @@ in u, and then undone to x.
 
 import decimal
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -17,18 +18,19 @@ from regress.core.column import Column
 from regress.core.errors import RegressError
 from regress.statistics import Interval
 from regress.statistics.linear_fit import LinearFit
-from regress.statistics.polynomials import real_roots
+from regress.statistics.polynomials import Polynomial, real_roots, roots_around_zero, shifted
 from regress.sums.triangle import CONSTANT
 from regress.terms.design import UNSEEN
 from regress.terms.expression import ONE, Evaluator
 from regress.terms.model import Model
 from regress.terms.undo import NATURAL, Kind, Step
-from regress.terms.unknown import Monomial, Unknown, must_hold, solvable_columns, unknown_in
+from regress.terms.unknown import Monomial, Unknown
 
 SURE_DIGITS = 130  # a root is rounded to these, which gives a short one exactly
 NOTHING_HELD = Batch[Column]([0], {}, {})
 
 _GUARD_DIGITS = 20
+_DIGITS_OF_OFFSETS, _DIGITS_PER_DEGREE = 45, 5  # for the way from a root to its bounds, which need only 10
 _LARGEST_EXPONENT = 9999
 _NAN = Decimal("nan")
 
@@ -46,6 +48,11 @@ class _Entry(NamedTuple):
 
     power: int
     multiple: Fraction
+
+
+class _Solution(NamedTuple):
+    x: Decimal
+    u: Decimal
 
 
 class Curve:
@@ -113,7 +120,7 @@ class Curve:
 
     def roots(self, y: Fraction, row: Batch[Column] = NOTHING_HELD) -> list[Root]:
         """Where the fit is y, ascending. `row` has what any weight reads, besides the unknown."""
-        return [self._with_bounds(y, u, x, row) for x, u in self._solutions(y)]
+        return [self._with_bounds(solution, row) for solution in self._solutions(y)]
 
     def central_root(self, y: Fraction, row: Batch[Column] = NOTHING_HELD) -> Root:
         """The one of `roots` that is nearest the fitted rows, which is what a calibration means."""
@@ -123,45 +130,60 @@ class Curve:
         if len(solutions) > 1:
             with self._precision():
                 centre = _as_decimal(self._mean)
-                solutions.sort(key=lambda solution: abs(solution[1] - centre))
-        x, u = solutions[0]
-        return self._with_bounds(y, u, x, row)
+                solutions.sort(key=lambda solution: abs(solution.u - centre))
+        return self._with_bounds(solutions[0], row)
 
     def undone(self, u: Fraction) -> Fraction | None:
         """The x at which the term is u."""
         with self._precision(for_roots=False):
-            return self._as_fraction(_undone(self.unknown.steps, _as_decimal(u)))
+            return self._as_fraction(_undone_fraction(self.unknown.steps, u))
 
-    def _solutions(self, y: Fraction) -> list[tuple[Decimal, Decimal]]:
-        """The x and the u of each root that has an x, ascending in x."""
+    def _solutions(self, y: Fraction) -> list[_Solution]:
+        """The roots that have an x, ascending in that."""
         if not self.is_determined:
             return []
+        constant, slope, *higher = self.heights
         with self._precision():
-            us = real_roots([*map(_as_decimal, self._gap(y))])
+            us = real_roots([_as_decimal(constant - y), *self._decimal_heights[1:]])
         with self._precision(for_roots=False):
-            xs = [_undone(self.unknown.steps, u) for u in us]
-            return sorted((x, u) for x, u in zip(xs, us) if not x.is_nan())
+            if slope and not any(higher):
+                xs = [_undone_fraction(self.unknown.steps, (y - constant) / slope)]
+            else:
+                xs = [_undone(self.unknown.steps, u) for u in us]
+            return sorted(_Solution(x, u) for x, u in zip(xs, us) if not x.is_nan())
 
-    def _gap(self, y: Fraction) -> list[Fraction]:
-        return [self.heights[0] - y, *self.heights[1:]]
-
-    def _with_bounds(self, y: Fraction, u: Decimal, x: Decimal, row: Batch[Column]) -> Root:
-        root = self._as_fraction(x)
-        if root is None or self.margin_squared is None:
-            return Root(root)
-        weight = weight_at(self.fit.design.model, self.unknown.source, root, row) if self.needs_weights else 1
+    def _with_bounds(self, solution: _Solution, row: Batch[Column]) -> Root:
+        """The crossings are sought as offsets from the root, which tells them from it however narrow the interval."""
+        x, u = self._as_fraction(solution.x), solution.u
+        if x is None or self.margin_squared is None:
+            return Root(x)
+        weight = weight_at(self.fit.design.model, self.unknown.source, x, row) if self.needs_weights else 1
         if not weight:
-            return Root(root)
-        margin_squared = [self.margin_squared[0] + self.noise / weight, *self.margin_squared[1:]]
-        if not any(margin_squared):  # A perfect fit's interval has no width.
-            return Root(root, root, root)
+            return Root(x)
         with self._precision():
-            crossings = real_roots([*map(_as_decimal, _square_less(self._gap(y), margin_squared))])
-            below = max((crossing for crossing in crossings if crossing < u), default=_NAN)
-            above = min((crossing for crossing in crossings if crossing > u), default=_NAN)
+            gap = [Decimal(0), *shifted(self._decimal_heights, u)[1:]]  # the fit less y
+            margin_squared = shifted(self._decimal_margin_squared, u)
+            margin_squared[0] += _as_decimal(self.noise / weight)
+            excess = _square_less(gap, margin_squared)  # It is below 0 where the interval holds y.
+            is_pinched = not margin_squared[0] and excess[2] > 0  # as it is at the origin, in a fit through that
+            if is_pinched or not any(margin_squared):
+                return Root(x, x, x)
+            with decimal.localcontext(prec=_DIGITS_OF_OFFSETS + _DIGITS_PER_DEGREE * self.unknown.degree):
+                offsets = roots_around_zero(excess)
+            below, above = (u + offset for offset in offsets)
         with self._precision(for_roots=False):
             lower, upper = _undone_ends(self.unknown.steps, u, below, above)
-        return Root(root, self._as_fraction(lower), self._as_fraction(upper))
+        return Root(x, self._as_fraction(lower), self._as_fraction(upper))
+
+    @cached_property
+    def _decimal_heights(self) -> Polynomial:
+        with self._precision():
+            return [*map(_as_decimal, self.heights)]
+
+    @cached_property
+    def _decimal_margin_squared(self) -> Polynomial:
+        with self._precision():
+            return [*map(_as_decimal, self.margin_squared or [])]
 
     @cached_property
     def _mean(self) -> Fraction:
@@ -175,7 +197,7 @@ class Curve:
         simplest = min(spans, key=lambda span: len(span.codings))
         return sum(fit.raw.value(place, CONSTANT) for place in simplest.places) / fit.total_weight
 
-    def _precision(self, *, for_roots: bool = True) -> "decimal._ContextManager":
+    def _precision(self, *, for_roots: bool = True) -> AbstractContextManager[decimal.Context]:
         """A double root has only half the digits of its polynomial, and more cancel with each degree."""
         digits = self._digits + _GUARD_DIGITS
         if for_roots:
@@ -188,22 +210,6 @@ class Curve:
         if not value.is_finite() or (value and abs(value.adjusted()) > _LARGEST_EXPONENT):
             return None
         return Fraction(decimals.context(self._digits).plus(value))
-
-
-def unknown_of(model: Model) -> Input:
-    """The one column of a line or polynomial. Any other model is a usage error."""
-    return _only_unknown(model).source
-
-
-def roots_of(fit: LinearFit, y: Fraction, interval: Interval | None) -> list[Root]:
-    """Where such a fit is y, ascending, in the column's own units."""
-    return Curve(fit, _only_unknown(fit.design.model), interval).roots(y)
-
-
-def _only_unknown(model: Model) -> Unknown:
-    if len(model.variables) > 1:
-        raise must_hold(model)
-    return unknown_in(model, *solvable_columns(model))
 
 
 def _design_row(fit: LinearFit, unknown: Unknown, held: Batch[Column]) -> dict[int, _Entry]:
@@ -231,7 +237,7 @@ def weights_at(model: Model, source: Input, xs: AnyVector, rows: Batch[AnyVector
     return model.weigh(Evaluator(rows._replace(vectors=rows.vectors | {source: xs})))
 
 
-def _square_less(polynomial: list[Fraction], other: list[Fraction]) -> list[Fraction]:
+def _square_less(polynomial: Polynomial, other: Polynomial) -> Polynomial:
     difference = [-coefficient for coefficient in other]
     for i, a in enumerate(polynomial):
         for j, b in enumerate(polynomial):
@@ -248,6 +254,20 @@ def _undone(steps: Sequence[Step], u: Decimal) -> Decimal:
     for step in steps:
         u = _stepped(step, u)
     return u
+
+
+def _undone_fraction(steps: Sequence[Step], u: Fraction) -> Decimal:
+    """The same, but exact for as long as the steps are rational."""
+    for done, (kind, constant) in enumerate(steps):
+        if kind is Kind.PLUS:
+            u += constant
+        elif kind is Kind.TIMES:
+            u *= constant
+        elif kind is Kind.RECIPROCAL and u:
+            u = constant / u
+        else:
+            return _undone(steps[done:], _as_decimal(u))
+    return _as_decimal(u)
 
 
 def _undone_ends(steps: Sequence[Step], u: Decimal, lower: Decimal, upper: Decimal) -> tuple[Decimal, Decimal]:

@@ -23,7 +23,7 @@ def real_roots(polynomial: Polynomial) -> list[Decimal]:
         return [-polynomial[0] / polynomial[1]]
     if len(polynomial) == 3:
         return _quadratic_roots(polynomial)
-    derivative = [power * coefficient for power, coefficient in enumerate(polynomial)][1:]
+    derivative = _derivative(polynomial)
     bound = 1 + max(map(abs, polynomial)) / abs(polynomial[-1])  # Cauchy's, on the size of any root
     points = sorted({-2 * bound, Decimal(0), *real_roots(derivative), 2 * bound})
     signs = [_sign_at(polynomial, x) for x in points]
@@ -32,6 +32,55 @@ def real_roots(polynomial: Polynomial) -> list[Decimal]:
         if low_sign * high_sign < 0:
             roots.append(_root_between(polynomial, derivative, low, high, rises=low_sign < 0))
     return sorted(roots)
+
+
+def roots_around_zero(polynomial: Polynomial) -> tuple[Decimal, Decimal]:
+    """The nearest root below 0 and the nearest above, or NaN.
+
+    >>> [f"{root:.3f}" for root in roots_around_zero([Decimal(-2), Decimal(1), Decimal(1), Decimal("0.01")])]
+    ['-2.028', '0.997']
+    """
+    roots = _roots_of_a_dip(polynomial) or real_roots(polynomial)
+    below = max((root for root in roots if root < 0), default=Decimal("nan"))
+    above = min((root for root in roots if root > 0), default=Decimal("nan"))
+    return below, above
+
+
+def _roots_of_a_dip(polynomial: Polynomial) -> list[Decimal] | None:
+    """Those two roots, with no search for the others, where the polynomial is much like a parabola that dips below 0.
+
+    If it is below 0 at 0, above 0 at the ends of a range, and convex all through, it has one root on each side there.
+    """
+    if len(polynomial) <= 3 or not polynomial[0] < 0 < polynomial[2]:
+        return None
+    ends = [2 * root for root in _quadratic_roots(polynomial[:3])]
+    derivative = _derivative(polynomial)
+    curvature, *changes = _derivative(derivative)
+    is_convex = curvature > _value_at([Decimal(0), *map(abs, changes)], max(map(abs, ends)))
+    if not (is_convex and all(_value_at(polynomial, end) > 0 for end in ends)):
+        return None
+    low, high = ends
+    return [
+        _root_between(polynomial, derivative, low, Decimal(0), rises=False),
+        _root_between(polynomial, derivative, Decimal(0), high, rises=True),
+    ]
+
+
+def _derivative(polynomial: Polynomial) -> Polynomial:
+    return [power * coefficient for power, coefficient in enumerate(polynomial)][1:]
+
+
+def shifted(polynomial: Polynomial, origin: Decimal) -> Polynomial:
+    """The same curve, as a polynomial in the distance from this origin.
+
+    >>> [*map(int, shifted([Decimal(0), Decimal(0), Decimal(1)], Decimal(3)))]
+    [9, 6, 1]
+    """
+    coefficients = list(polynomial)
+    for settled in range(len(coefficients) - 1):
+        for power in reversed(range(settled, len(coefficients) - 1)):
+            coefficients[power] += origin * coefficients[power + 1]
+    return coefficients
 
 
 def _quadratic_roots(polynomial: Polynomial) -> list[Decimal]:
@@ -75,7 +124,8 @@ def _root_between(polynomial: Polynomial, derivative: Polynomial, low: Decimal, 
         if abs(step) <= tolerance * abs(x) or high - low <= tolerance * abs(x):
             return x - step if low <= x - step <= high else x
         near, far = sorted((low, high), key=abs)
-        if 4 * abs(near) <= abs(far):
+        is_close = 8 * abs(step) < min(abs(x), last_step)
+        if 4 * abs(near) <= abs(far) and not (is_close and low < x - step < high):
             x = (near * far).sqrt().copy_sign(far) if near else far.scaleb(-20)
         elif low < x - step < high and 2 * abs(step) < last_step:
             x, last_step = x - step, abs(step)

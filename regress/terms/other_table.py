@@ -46,9 +46,21 @@ def other_table(model: Model, schema: Schema, terms: Sequence[Term], keys: tuple
 
 def match_columns(needed: list[int], model: Model, other: Schema) -> dict[int, int]:
     """Return where each of these columns of the model's table is in another. They come in the order of the terms."""
-    if any(model.schema.names) and other.names:
+    if matches_by_name(model.schema, other):
         return _match_by_name(needed, model.schema, other)
     return _match_by_position(needed, model, other.width)
+
+
+def matches_by_name(fitted: Schema, other: Schema) -> bool:
+    """Whether the tables' columns go by their names, rather than by their positions."""
+    return any(fitted.names) and bool(other.names)
+
+
+def lacking_columns(columns: list[int], fitted: Schema, other: Schema) -> list[int]:
+    """Return those of the fitted table's columns that the other's header shows it to lack."""
+    if not matches_by_name(fitted, other):
+        return []
+    return [column for column in columns if _namesake(column, fitted, other) is None]
 
 
 def _match_by_name(needed: list[int], fitted: Schema, other: Schema) -> dict[int, int]:

@@ -170,6 +170,12 @@ def _by_column(text: str, columns: list[int], schema: Schema) -> dict[int, str]:
     return {column: unquoted(part) or part for column, part in zip(columns, parts)}
 
 
+def named_columns(text: str, columns: list[int], schema: Schema) -> list[int]:
+    """Return the columns to which a point gives values by name."""
+    named = (_named_column(part, columns, schema) for part in re.findall(_VALUE, text))
+    return [column for column in named if column is not None]
+
+
 def _named_column(part: str, columns: list[int], schema: Schema) -> int | None:
     """Return the column that stands before an equals sign, if one does."""
     name, equals, _ = part.partition("=")
