@@ -19,6 +19,8 @@ _FITS_SAMPLED = 50
 
 
 class GroupRows(NearestForms):
+    """Gives what each group's `Predictor` would, for the rows whose nearest doubles are certain."""
+
     def __init__(self, fits: dict[Key, LinearFit], wanted: Wanted) -> None:
         in_order = list(fits.values())
         model = in_order[0].design.model

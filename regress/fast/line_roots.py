@@ -86,6 +86,9 @@ def _stepped(step: Step, values: LongDoubles, doubts: LongDoubles) -> tuple[Long
             return np.where(values > 0, values * values, np.nan), 2 * doubts + _STEP_ERROR
         case Kind.EXPONENTIAL if step.constant == NATURAL:
             return np.exp(values), np.abs(values) * doubts + _STEP_ERROR
+        case Kind.LOGARITHM if step.constant == NATURAL:
+            results = np.log(values)
+            return results, doubts / np.abs(results) + _STEP_ERROR
         case Kind.EXPONENTIAL if below == 1:
             exponents = values * np.log(constant)
             return np.exp(exponents), np.abs(exponents) * (doubts + _STEP_ERROR) + _STEP_ERROR

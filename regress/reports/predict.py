@@ -28,6 +28,8 @@ from regress.terms.term import Term
 
 
 class Predict(FittedReport):
+    """With --residuals or --stats it is a hold-out test, for which the other table needs the response."""
+
     flag = "--predict"
     takes = FittedReport.takes | {"--residuals", "--stats"}
     needs_all_fits = True

@@ -19,6 +19,8 @@ from regress.statistics.linear_fit import LinearFit
 
 
 class Bounds:
+    """One kind of interval, for any rows of one fit."""
+
     def __init__(self, fit: LinearFit, interval: Interval) -> None:
         self._fit = fit
         self._interval = interval

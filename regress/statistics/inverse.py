@@ -282,6 +282,7 @@ def _undone_ends(steps: Sequence[Step], u: Decimal, lower: Decimal, upper: Decim
 
 
 def _stepped(step: Step, u: Decimal) -> Decimal:
+    """The step's result at the current precision, or NaN for a value that it cannot take."""
     if u.is_nan():
         return u
     constant = _as_decimal(step.constant)

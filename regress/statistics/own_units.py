@@ -84,6 +84,7 @@ def _within_reach(step: Step, centres: Floats, lower: Floats, upper: Floats, to_
 
 
 def _stepped(step: Step, values: Floats) -> Floats:
+    """The step's results: its limit at an edge of what it can take, and NaN beyond."""
     constant = _as_double(step.constant)
     is_natural = step.constant == NATURAL
     match step.kind:

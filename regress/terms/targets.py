@@ -49,6 +49,7 @@ def targets(texts: Sequence[str], model: Model, *, own_units: bool = False) -> l
 
 
 def _target(text: str, model: Model, own_units: bool) -> Target:
+    """Read `60`, `time=60` or `log(time)=4.1`."""
     schema, response = model.schema, model.response
     name, _, number = (part.strip() for part in text.rpartition("="))
     column = _only_column(response.node)
