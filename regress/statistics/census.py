@@ -21,6 +21,7 @@ class Census(NamedTuple):
     singletons: int  # how many were set aside
     levels: dict[int, int]  # how many each absorbed column and each column of clusters has
     nested: frozenset[int]  # the absorbed columns whose levels each lie within one cluster
+    pairs: int = 0  # of clusters, where there are two columns of them
 
 
 class _Pairs:
@@ -71,7 +72,8 @@ def census_of(tables: Tables, absorbed: Sequence[int], clusters: Sequence[int]) 
         return column == cluster or np.count_nonzero(pairs[frozenset([column, cluster])].counts) == levels[column]
 
     nested = frozenset(column for column in absorbed if any(is_nested(column, cluster) for cluster in clusters))
-    return Census(singletons, levels, nested)
+    pair_count = np.count_nonzero(pairs[frozenset(clusters)].counts) if len(clusters) == 2 else 0
+    return Census(singletons, levels, nested, int(pair_count))
 
 
 def _rows_by_level(pairs: Iterable[_Pairs], column: int) -> Ints:

@@ -243,6 +243,8 @@ class LinearFit:
         for count, place in enumerate(places, 1):
             column = self.covariance.column(place) if place in self.solution.values else {}
             entries += [self.as_accurate(column[other]) if other in column else None for other in places[:count]]
+            if self._variances[count - 1] is None:
+                entries[-1] = None
         return entries
 
     def as_accurate(self, value: Fraction) -> Fraction | float:

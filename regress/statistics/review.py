@@ -28,7 +28,7 @@ class Review:
         self._fits = fits
         self._notes = notes
         self._digits = digits
-        self._checks = [self._constant_response, _misfit, _undetermined]
+        self._checks = [self._constant_response, _misfit, _undetermined, _negative_variance]
         if prints_coefficients:
             self._checks.insert(1, self._drift)
         self._statistics: Sequence[str] = ()
@@ -106,6 +106,17 @@ def _misfit(fit: LinearFit) -> str | None:
     if not is_above_its_mean or (fit.chi2_p or 0) >= _LEAST_LIKELY_CHI2:
         return None
     return "chi2_p is below 0.001: the points miss the fit by more than their bars allow, so its errors are too small"
+
+
+def _negative_variance(fit: LinearFit) -> str | None:
+    design, covariance = fit.design, fit.covariance
+    if covariance.is_exact:
+        return None
+    kept = ((name, place) for name, place in zip(design.names, design.printed) if place in fit.solution.values)
+    names = [name for name, place in kept if covariance.variance(place) is None]
+    if not names:
+        return None
+    return f"gave no standard error for {listed(names)}, as clustering both ways gives a negative variance"
 
 
 def _undetermined(fit: LinearFit) -> str | None:

@@ -1,12 +1,12 @@
 """Robust, clustered and Newey and West's errors, with the small-sample factors of Stata and fixest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from regress.core.audit import Key
 from regress.core.batch import Data
-from regress.core.errors import RegressError, counted
+from regress.core.errors import RegressError, counted, listed
 from regress.statistics import loose, power_of_two
 from regress.statistics.census import Census, census_of
 from regress.statistics.covariance import Combination, Covariance, Undefined
@@ -18,6 +18,8 @@ from regress.sums.triangle import Sums
 from regress.terms.design import Design
 from regress.terms.restrictions import Restriction
 
+_ROUNDING_SQUARED = Fraction(1, 2**98)  # A residual has 53 bits, and a few more are lost in summing many.
+
 
 class Correction(NamedTuple):
     """How one kind of errors allows for a small sample."""
@@ -26,6 +28,7 @@ class Correction(NamedTuple):
     factor: Fraction
     df: int  # of t
     most_rank: int  # G clusters can show no more than G - 1 directions
+    is_difference: bool = False  # of matrices, as that of two-way clusters is, so that a variance may be negative
 
 
 class Sandwich:
@@ -37,24 +40,40 @@ class Sandwich:
         self.description: str | None = correction.description
         self.df: int | None = correction.df
         self._most_rank = correction.most_rank
+        self._is_difference = correction.is_difference
         self._solution = solution = scorer.fit.solution
         self._order = scorer.order
         self._matrix = scorer.sandwich(meat)
         self._scale = correction.factor * scorer.unit**2
         self._rows = {place: row for row, place in enumerate(scorer.order[: len(self._matrix)])}
         self._sizes = {place: power_of_two(solution.sums.value(place, place)) for place in self._rows}
+        self._classical = scorer.fit.covariance
+        self._has_clusters = bool(scorer.fit.design.model.clusters)
+        for place, row in self._rows.items():
+            if self._has_clusters and _is_noise(self._entry(place, place), self._classical.variance(place)):
+                self._matrix[row] *= 0
+                self._matrix[:, row] *= 0
 
     def _entry(self, i: int, j: int) -> Fraction:
         return Fraction(self._matrix[self._rows[i], self._rows[j]]) * self._scale / (self._sizes[i] * self._sizes[j])
 
-    def variance(self, place: int) -> Fraction:
-        return max(self._entry(place, place), Fraction(0))
+    def _unless_negative(self, variance: Fraction) -> Fraction | None:
+        """In a sum of squares, only rounding can take a variance of 0 below it."""
+        if variance >= 0:
+            return variance
+        return None if self._is_difference else Fraction(0)
 
-    def variance_of(self, multiples: Combination) -> Fraction:
+    def variance(self, place: int) -> Fraction | None:
+        return self._unless_negative(self._entry(place, place))
+
+    def variance_of(self, multiples: Combination) -> Fraction | None:
         restriction = Restriction(multiples)
         with Matrices(self._solution, self._order) as matrices:
-            [[variance]] = matrices.transformed(self._matrix, [self._in_rows(restriction)])
-        return max(Fraction(variance), Fraction(0)) * self._scale * self._size_of(restriction) ** 2
+            [[entry]] = matrices.transformed(self._matrix, [self._in_rows(restriction)])
+        variance = Fraction(entry) * self._scale * self._size_of(restriction) ** 2
+        if self._has_clusters and _is_noise(variance, self._classical.variance_of(multiples)):
+            return Fraction(0)
+        return self._unless_negative(variance)
 
     def _size_of(self, restriction: Restriction) -> Fraction:
         """Its largest multiple, for the terms as the matrix has them."""
@@ -75,6 +94,8 @@ class Sandwich:
         """None unless the restrictions' own covariance is positive definite."""
         if len(restrictions) > self._most_rank:
             return None
+        if not all(self.variance_of(multiples) for multiples, _ in restrictions if len(multiples) > 1):
+            return None
         gaps = [restriction.gap(self._solution.values) / self._size_of(restriction) for restriction in restrictions]
         unit = power_of_two(max(map(abs, gaps)) ** 2) or Fraction(1)
         with Matrices(self._solution, self._order) as matrices:
@@ -82,9 +103,17 @@ class Sandwich:
             wald = matrices.inverse_quadratic(covariance, [gap / unit for gap in gaps])
         return None if wald is None else loose(wald * unit**2 / self._scale / len(restrictions))
 
-    def roots(self) -> list[Combination]:
+    def roots(self) -> list[Combination] | None:
         with Matrices(self._solution, self._order) as matrices:
-            return matrices.combinations(matrices.cholesky(self._matrix), self._scale)
+            factor = matrices.cholesky(self._matrix)
+            if self._is_difference and not factor.diagonal().all():
+                return None
+            return matrices.combinations(factor, self._scale)
+
+
+def _is_noise(variance: Fraction, classical_variance: Fraction | None) -> bool:
+    """Whether the scores cancel in each cluster but for rounding, as do those of the clusters' own indicators."""
+    return abs(variance) <= _ROUNDING_SQUARED * (classical_variance or 0)
 
 
 class Sandwiches(NamedTuple):
@@ -95,29 +124,38 @@ class Sandwiches(NamedTuple):
 def sandwiches(data: Data, sums: ModelSums, design: Design, fits: dict[Key, LinearFit], lags: int | None) -> Sandwiches:
     """Read the rows again for each fit's errors: by the lags or the model's clusters, and with neither robust."""
     model = design.model
-    clusters = [] if model.cluster is None else [model.cluster]
-    for cluster in clusters:
+    for cluster in model.clusters:
         _refuse_one_cluster(sums, cluster)
-    censuses = {
-        key: census_of(tables, model.absorbed, clusters) for key, (_, tables) in sums.sums.items() if key in fits
-    }
-    scorers = {key: Scorer(fit) for key, fit in fits.items() if fit.df}
+    corrections: dict[Key, Correction] = {}
+    singletons = 0
+    for key, (_, tables) in sums.sums.items():
+        if key in fits:
+            census = census_of(tables, model.absorbed, model.clusters)
+            singletons += census.singletons
+            if correction := _correction(fits[key], census, lags):
+                corrections[key] = correction
+    scorers = {key: Scorer(fits[key]) for key in corrections}
     covariances: dict[Key, Covariance] = dict.fromkeys(fits, Undefined())
+    if scorers:
+        for key, meat in _meats(data, sums, design, scorers, lags):
+            covariances[key] = Sandwich(scorers[key], meat, corrections[key])
+    return Sandwiches(covariances, singletons)
+
+
+def _meats(
+    data: Data, sums: ModelSums, design: Design, scorers: dict[Key, Scorer], lags: int | None
+) -> Iterator[tuple[Key, Sums]]:
     if lags is not None:
         from regress.statistics.serial import newey_west_meats
 
-        description = f"Newey-West ({counted(lags, 'lag')})"
-        for key, meat in newey_west_meats(data, design, scorers, lags):
-            correction = _for_rows(fits[key], censuses[key])._replace(description=description)
-            covariances[key] = Sandwich(scorers[key], meat, correction)
-    elif model.cluster is None:
-        for key, meat in robust_meats(data, design, scorers):
-            covariances[key] = Sandwich(scorers[key], meat, _for_rows(fits[key], censuses[key]))
-    else:
-        for key, meat in clustered_meats(data, design, scorers, model.cluster):
-            if censuses[key].levels[model.cluster] > 1:
-                covariances[key] = Sandwich(scorers[key], meat, _for_clusters(fits[key], censuses[key], model.cluster))
-    return Sandwiches(covariances, sum(census.singletons for census in censuses.values()))
+        return newey_west_meats(data, design, scorers, lags)
+    if len(design.model.clusters) == 2:
+        from regress.statistics.two_way import two_way_meats
+
+        return two_way_meats(data, design, scorers, sums.sums.tables)
+    if design.model.clusters:
+        return clustered_meats(data, design, scorers)
+    return robust_meats(data, design, scorers)
 
 
 def _refuse_one_cluster(sums: ModelSums, cluster: int) -> None:
@@ -127,17 +165,33 @@ def _refuse_one_cluster(sums: ModelSums, cluster: int) -> None:
         raise RegressError(f"every row has the same {name}, and one cluster gives no errors; try --robust")
 
 
-def _for_rows(fit: LinearFit, census: Census) -> Correction:
-    """HC1: n / (n - K). A singleton takes one from both n and K, so it leaves their difference as it is."""
-    return Correction("robust (HC1)", Fraction(fit.n - census.singletons, fit.df), fit.df, fit.rank)
+def _correction(fit: LinearFit, census: Census, lags: int | None) -> Correction | None:
+    """None if nothing is left from which to estimate the errors."""
+    if not fit.df:
+        return None
+    if fit.design.model.clusters:
+        return _for_clusters(fit, census)
+    description = "robust (HC1)" if lags is None else f"Newey-West ({counted(lags, 'lag')})"
+    # The factor is n / (n - K). A singleton takes one from both n and K, so it leaves their difference as it is.
+    return Correction(description, Fraction(fit.n - census.singletons, fit.df), fit.df, fit.rank)
 
 
-def _for_clusters(fit: LinearFit, census: Census, cluster: int) -> Correction:
-    """G/(G - 1) · (n - 1)/(n - K), where K does not count the effects that are nested in the clusters."""
-    model, count = fit.design.model, census.levels[cluster]
+def _for_clusters(fit: LinearFit, census: Census) -> Correction | None:
+    """G/(G - 1) · (n - 1)/(n - K), where K does not count the effects that are nested in the clusters.
+
+    Of two columns' G it takes the smaller. If one of them is nested in the other, their pairs cancel it.
+    """
+    model = fit.design.model
+    counts = [census.levels[cluster] for cluster in model.clusters]
+    count = min(counts)
+    if count < 2:
+        return None
     n, rank = fit.n - census.singletons, fit.rank - census.singletons
     if census.nested:
         crossed = sum(census.levels[column] - 1 for column in model.absorbed if column not in census.nested)
         rank = min(rank, len(fit.slopes) + 1 + crossed)
     factor = Fraction(count, count - 1) * Fraction(n - 1, n - rank)
-    return Correction(f"clustered by {model.name_of(cluster)} ({count:,} clusters)", factor, count - 1, count - 1)
+    columns = [f"{model.name_of(cluster)} ({census.levels[cluster]:,} clusters)" for cluster in model.clusters]
+    are_crossed = census.pairs > max(counts)
+    most_rank = census.pairs - 1 if are_crossed else count - 1
+    return Correction(f"clustered by {listed(columns)}", factor, count - 1, most_rank, is_difference=are_crossed)

@@ -26,10 +26,13 @@ from regress.statistics.matrices import Matrices, Matrix
 from regress.sums.absorb import LevelVectors
 from regress.sums.add_up import sum_again
 from regress.sums.expand import expanded
+from regress.sums.levels import Tables
 from regress.sums.plan import Plan, TablePlans
 from regress.sums.triangle import CONSTANT, Sums
 from regress.terms.design import Design, Span
 from regress.terms.expression import ONE, Evaluator
+
+_SMALL_SCORE = 2.0**-33  # Its last bit is as fine as four parts can hold, beside the usual large scores.
 
 
 class Residuals:
@@ -104,24 +107,43 @@ def within_doubles() -> Iterator[None]:
 
 def robust_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[tuple[Key, Sums]]:
     """For each group, the sums of products of its rows' scores."""
-    model = design.model
-    for key, (sums, tables) in sum_again(data, model, _plan(design), partial(_terms, design, scorers, 2)).items():
+    products = sum_again(data, design.model, plan_for_rows(design), partial(scores, design, scorers, 2))
+    for key, (sums, tables) in products.items():
         if key in scorers:
-            yield key, expanded(design, sums, tables) if design.levels and not model.absorbed else sums
+            yield key, meat_of_rows(design, sums, tables)
 
 
-def clustered_meats(data: Data, design: Design, scorers: dict[Key, Scorer], cluster: int) -> Iterator[tuple[Key, Sums]]:
+def clustered_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[tuple[Key, Sums]]:
     """For each group, the sums of products of its clusters' total scores."""
-    spans = _spans(design)
-    wanted: TablePlans = {}
-    for span in spans:
-        columns = tuple(sorted({cluster, *(column for column, _ in span.codings)}))
-        wanted.setdefault(columns, set()).add((span.base, CONSTANT))
-    plan = _plan(design)._replace(tables=wanted, is_dense=False)
-    for key, (_, tables) in sum_again(data, design.model, plan, partial(_terms, design, scorers, 1)).items():
+    [cluster] = design.model.clusters
+    totals = sum_again(data, design.model, plan_for_clusters(design, [cluster]), partial(scores, design, scorers, 1))
+    for key, (_, tables) in totals.items():
         if key in scorers and (cluster,) in tables:
-            totals = LevelVectors(cluster, spans, tables)
-            yield key, totals.triangle(totals.outer(), 0)
+            yield key, meat_of_clusters(design, tables, cluster)
+
+
+def plan_for_rows(design: Design) -> Plan:
+    model = design.model
+    return Plan(len(_spans(design)), model.keys, {}) if model.absorbed else Plan.of_products(model)
+
+
+def meat_of_rows(design: Design, sums: Sums, tables: Tables) -> Sums:
+    return expanded(design, sums, tables) if design.levels and not design.model.absorbed else sums
+
+
+def plan_for_clusters(design: Design, clusters: Iterable[int]) -> Plan:
+    """For the total scores in each level of each of these columns."""
+    wanted: TablePlans = {}
+    for cluster in clusters:
+        for span in _spans(design):
+            columns = tuple(sorted({cluster, *(column for column, _ in span.codings)}))
+            wanted.setdefault(columns, set()).add((span.base, CONSTANT))
+    return plan_for_rows(design)._replace(tables=wanted, is_dense=False)
+
+
+def meat_of_clusters(design: Design, tables: Tables, cluster: int) -> Sums:
+    totals = LevelVectors(cluster, _spans(design), tables)
+    return totals.triangle(totals.outer(), 0)
 
 
 def _spans(design: Design) -> Sequence[Span]:
@@ -131,12 +153,7 @@ def _spans(design: Design) -> Sequence[Span]:
     return [Span("", place, range(place, place + 1)) for place in range(1 + len(design.slopes))]
 
 
-def _plan(design: Design) -> Plan:
-    model = design.model
-    return Plan(len(_spans(design)), model.keys, {}) if model.absorbed else Plan.of(model)
-
-
-def _terms(
+def scores(
     design: Design, scorers: dict[Key, Scorer], power: int, batch: Batch[AnyVector]
 ) -> tuple[list[Vector], Vector | None]:
     """What the accumulator is to sum, and the weights to sum it with.
@@ -144,13 +161,18 @@ def _terms(
     Without effects those are the model's own terms, and the weighted residuals: squared for products of two terms, and
     as they are for a cluster's totals. With effects the terms are the scores themselves.
     """
-    exactly = Limbs.of_floats if batch.in_numpy else Column.of_floats
+    exactly = _in_limbs if batch.in_numpy else Column.of_floats
     with within_doubles():
         residuals, *orthogonal_terms = _values(design, scorers, batch)
         if design.model.absorbed:
             return [Evaluator(batch).value(ONE), *(exactly(term * residuals) for term in orthogonal_terms)], None
         weights = exactly(residuals**power)
     return design.model.evaluate(batch)[0], weights
+
+
+def _in_limbs(values: Floats) -> Limbs:
+    """A small value is put among them, so that nearly every batch has one scale and no total need be scaled again."""
+    return Limbs.of_floats(np.append(values, _SMALL_SCORE)).take(slice(len(values)))
 
 
 def _values(design: Design, scorers: dict[Key, Scorer], batch: Batch[AnyVector]) -> Floats:

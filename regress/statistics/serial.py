@@ -21,13 +21,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from regress.core.audit import Key
-from regress.core.batch import AnyVector, Batch, Data, Input, Labels, Rows, Task
+from regress.core.batch import AnyVector, Batch, Data, Labels, Rows, Task
 from regress.core.column import Column
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import Flags, Floats, Ints
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.scores import Residuals, Scorer, within_doubles
-from regress.sums.accumulate import Accumulator, PartialSums
+from regress.sums.accumulate import Accumulator, PartialSums, packed, unpacked
 from regress.sums.by_group import SumsByGroup
 from regress.sums.plan import Plan
 from regress.sums.triangle import Sums
@@ -158,7 +158,7 @@ class _WindowSums:
         self.plan = Plan(1 + measure.size, (_GROUP,) if any(keys) else (), {})
         self._measure = measure
         self._levels = ["", *map(str, range(len(keys)))]
-        self._accumulator = Accumulator(self.plan, _own_vectors)
+        self._accumulator = Accumulator(self.plan, unpacked)
 
     def add(self, series: _Series, starts: Ints, stops: Ints) -> None:
         """Add these windows, which are in order."""
@@ -169,16 +169,12 @@ class _WindowSums:
     def _add_piece(self, series: _Series, starts: Ints, stops: Ints) -> None:
         offset = starts[0] - 1  # The piece opens with a spare row, which for the very first is any row at all.
         values = self._measure.values(series.take(np.arange(offset, stops[-1])), starts - offset, stops - offset)
-        vectors = {Input(place): vector for place, vector in enumerate([values[0].filled(1), *values])}
+        vectors = packed([values[0].filled(1), *values])
         labels = {_GROUP: Labels(series.groups[starts] + 1, self._levels)}
         self._accumulator.add(Batch(starts, vectors, labels))
 
     def finish(self) -> PartialSums:
         return self._accumulator.finish()
-
-
-def _own_vectors(batch: Batch[AnyVector]) -> tuple[list[AnyVector], None]:
-    return list(batch.vectors.values()), None
 
 
 class _Ends(NamedTuple):

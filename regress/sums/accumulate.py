@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from regress.core.audit import Key
-from regress.core.batch import Batch, Labels, Rows, Task
+from regress.core.batch import AnyVector, Batch, Input, Labels, Rows, Task
 from regress.core.switch import repays
 from regress.core.vector import Vector
 from regress.sums.level_limits import LevelLimits
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Evaluate = Callable[[Batch[Any]], tuple[list[Any], Any]]  # gives the terms, and the weights or None
 
+_WEIGHTS = Input(-1)  # among packed vectors
 _PRODUCTS_FOR_FAST = 5_000  # in a batch; fewer take no longer than importing the accelerator
 _TERMS_FOR_HOLDING = 7  # With fewer, a group's sums are hardly larger than one of its rows.
 
@@ -128,6 +129,16 @@ def _cost_of_a_row(plan: Plan) -> float:
     """Estimate the time to sum a row in Python, in units of one number read."""
     tabulating = 20 if plan.keys or plan.tables else 0
     return plan.terms**2 / 40 + plan.degree / 4 + tabulating
+
+
+def packed(terms: list[AnyVector], weights: AnyVector = None) -> dict[Input, AnyVector]:
+    """Return terms that have been worked out already, as the vectors of a batch. `unpacked` is what evaluates it."""
+    vectors = {Input(place): term for place, term in enumerate(terms)}
+    return vectors | {_WEIGHTS: weights} if weights else vectors
+
+
+def unpacked(batch: Batch[AnyVector]) -> tuple[list[AnyVector], AnyVector]:
+    return [vector for source, vector in batch.vectors.items() if source != _WEIGHTS], batch.vectors.get(_WEIGHTS)
 
 
 def add_triangles(triangles: dict[Key, Sums], more: Iterable[tuple[Key, Sums]]) -> None:

@@ -5,7 +5,7 @@ The product of two plain terms is one sum, in the `triangle`. If either holds a 
 each level. So `y ~ x + factor(bed)` needs the triangle of 1, x and y, and a table by bed of the sums of 1, x and y.
 """
 
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
 from regress.sums.triangle import CONSTANT, TOTAL_WEIGHT, Pair, pair_of, pairs
@@ -30,13 +30,17 @@ class Plan(NamedTuple):
 
     @staticmethod
     def of(model: Model) -> "Plan":
-        tables = _tables_for_levels(model)
-        if model.cluster is not None:
-            # These count the clusters, and show which effects are nested in them.
-            for column in (model.cluster, *model.absorbed):
-                tables.setdefault(_columns(column, model.cluster), set()).add(TOTAL_WEIGHT)
+        plan = Plan.of_products(model)
+        # These count the clusters, and show what is nested in them.
+        for cluster, column in product(model.clusters, (*model.clusters, *model.absorbed)):
+            plan.tables.setdefault(_columns(column, cluster), set()).add(TOTAL_WEIGHT)
+        return plan
+
+    @staticmethod
+    def of_products(model: Model) -> "Plan":
+        """Return the plan for the products of the terms alone, which has nothing for clusters."""
         degree = 1 + sum(term.node.degree for term in model.predictors if term.node.args)
-        return Plan(len(model.bases), model.keys, tables, degree=degree, powers=_powers(model))
+        return Plan(len(model.bases), model.keys, _tables_for_levels(model), degree=degree, powers=_powers(model))
 
     @property
     def stacks_groups(self) -> bool:

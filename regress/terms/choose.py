@@ -51,8 +51,6 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
     keys = _labels(request.keys, schema, keys_in)
     absorbed = _labels(request.absorbed, schema)
     clusters = _labels([request.cluster] if request.cluster else [], schema)
-    if len(clusters) > 1:
-        raise UsageError("--cluster takes one column")
     weights = _one_term(request.weights, schema, "-w")
     sigma = _one_term(request.sigma, schema, "--sigma")
     _refuse_defaults_beside(weights or sigma, request)
@@ -77,13 +75,15 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
         sigma=sigma,
         keys=keys,
         absorbed=equation.absorbed,
-        cluster=clusters[0] if clusters else None,
+        clusters=clusters,
         test=_test(request.where, schema),
         vacant=tuple(column for column in equation.unused if schema.kinds[column] in (EMPTY, ABSENT)),
         contrasts=equation.contrasts,
         has_formula=bool(request.formula),
     )
-    if twice := set(model.keys) & {*model.categories, *model.absorbed, model.cluster}:
+    if len(model.clusters) > 2:
+        raise UsageError("--cluster takes one column or two; for a cluster of each pair of levels, write a:b")
+    if twice := set(model.keys) & {*model.categories, *model.absorbed, *model.clusters}:
         raise UsageError(f"{model.name_of(min(twice))} is the same throughout each group, so it can have no other part")
     return model, notes
 

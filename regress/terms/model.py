@@ -44,7 +44,7 @@ class Model:
         sigma: Term | None = None,
         keys: Sequence[Label] = (),
         absorbed: Sequence[Label] = (),
-        cluster: Label | None = None,
+        clusters: Sequence[Label] = (),
         test: Test | None = None,
         vacant: tuple[int, ...] = (),
         contrasts: Contrasts | None = None,
@@ -55,7 +55,7 @@ class Model:
         self.keys = tuple(map(numbering.number, keys))
         self.predictors = list(map(numbering.in_term, predictors))
         self.absorbed = tuple(dict.fromkeys(map(numbering.number, absorbed)))
-        self.cluster = None if cluster is None else numbering.number(cluster)
+        self.clusters = tuple(dict.fromkeys(map(numbering.number, clusters)))
         self.derived = numbering.derived
 
         self.schema = schema
@@ -70,8 +70,7 @@ class Model:
 
         self.bases, self.base_of = _bases(self.predictors, response)
         self.categories = tuple(dict.fromkeys(factor.column for term in self.predictors for factor in term.factors))
-        clusters = [] if self.cluster is None else [self.cluster]
-        self.labels = tuple(dict.fromkeys([*self.keys, *self.categories, *self.absorbed, *clusters]))
+        self.labels = tuple(dict.fromkeys([*self.keys, *self.categories, *self.absorbed, *self.clusters]))
         self.readings = self.readings_of(self.predictors, self.absorbed)
         self.variables = _one_for_each_column(self.readings)
 

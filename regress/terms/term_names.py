@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from regress.core.errors import UsageError, listed, quoted
 from regress.core.text import folded
@@ -41,26 +40,15 @@ def _with_factor_calls(term: Term) -> str:
 
 def outermost_terms(model: Model) -> list[int]:
     """The predictors that no other contains, by their indexes. Of `a*b + c` those are c and a:b."""
-    monomials = [_variables(term) for term in model.predictors]
+    monomials = [monomial_of([term]) for term in model.predictors]
     products = [monomial for monomial in monomials if len(monomial) > 1]
     return [index for index, monomial in enumerate(monomials) if not any(monomial < other for other in products)]
 
 
-def _variables(term: Term) -> Monomial:
-    """A product of numbers is one tree, so its name must show how many variables it has: two in `I(a*b)*c`."""
-    if term.pieces:
-        return monomial_of([piece for whole in term.pieces for piece in _multiplied(whole)])
-    return monomial_of(_multiplied(term))
-
-
-def _multiplied(piece: Term | Factor) -> Sequence[Term | Factor]:
-    if isinstance(piece, Factor):
-        return [piece]
-    nodes = [piece.node]
-    for _ in parted(piece.name, "*")[1:]:
-        if nodes[0].op == "*":
-            nodes[:1] = nodes[0].args
-    return [Term("", node, is_one_variable=True) for node in nodes]
+def _multiplied(term: Term) -> Monomial:
+    """All that a product is made of, whatever their order and however I() groups them."""
+    pieces = term.pieces or [term]
+    return monomial_of([piece if isinstance(piece, Factor) else Term("", piece.node) for piece in pieces])
 
 
 class CoefficientNames:
@@ -87,7 +75,7 @@ class CoefficientNames:
             self._places.setdefault(name, []).append(place)
         self._of_levels = [place for span, term in zip(self.spans, model.predictors) if term.pieces for place in span]
         self._on_trust: dict[str, int] = {}
-        self._monomials = [_variables(term) for term in model.predictors]
+        self._monomials = [_multiplied(term) for term in model.predictors]
 
     def printed(self, name: str) -> int | None:
         """The place of the coefficient that has exactly this name."""
@@ -113,7 +101,7 @@ class CoefficientNames:
         formulas = [term.formula for term in self.model.predictors]
         if terms[0].formula in formulas:
             return formulas.index(terms[0].formula)
-        monomial = _variables(terms[0])
+        monomial = _multiplied(terms[0])
         return self._monomials.index(monomial) if monomial in self._monomials else None
 
     def coefficient(self, text: str) -> int | None:
