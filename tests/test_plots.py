@@ -16,7 +16,10 @@ import pytest
 from conftest import ROOT, process
 
 from regress import pipeline, reports
+from regress.api.fits import KeptFits
 from regress.options import Options
+from regress.reader.inputs import open_table
+from regress.reports.plot import picture_of
 from regress.writer import picture
 
 DATA = "x,y\n0,1.0\n1,2\n2,6\n"
@@ -200,6 +203,11 @@ def test_each_forecast_has_the_colour_of_its_level_and_an_unseen_one_is_not_draw
     assert mark.get_xdata().tolist() == [30] and mark.get_color() == parts(above, "fit")[1].get_color()
 
 
+def test_a_point_is_drawn_for_every_group_though_its_date_has_a_key():
+    above, _ = drawn(months(2024, 24), "sales ~ days(day)", group_by="year(day)", at="2026-03-01").axes
+    assert len(parts(above, "predicted")) == 2
+
+
 def test_a_long_range_is_drawn_to_its_end():
     [mark] = parts(drawn(DATA, at="0:20001:1").axes[0], "predicted")
     assert mark.get_xdata()[[0, -1]].tolist() == [0, 20001] and len(mark.get_xdata()) <= 4001
@@ -265,11 +273,13 @@ def test_a_curve_is_not_continued_across_a_pole():
 # Captions
 
 
-def test_a_date_fit_is_written_about_its_first_day(regress):
-    rows = [(date(2024, 3, 1) + timedelta(i), i, 50 + 0.7 * i + noise(i)) for i in range(90)]
-    by_date, by_count = (caption(drawn(table("day,t0,y", rows), f"y ~ {term}")) for term in ("days(day)", "t0"))
-    assert by_date.splitlines()[0] == by_count.splitlines()[0].replace("t0", "t")
-    assert re.match(r"y = \(0\.\d{4} ± 0\.00\d\d\) t ", by_date) and "t is in days from 2024-03-01" in by_date
+@pytest.mark.parametrize("model", ["{}", "{} * bed", "0 + bed + {}:bed", "{} + z"])
+def test_a_date_fit_is_written_about_its_first_day(model):
+    rows = [(date(2024, 3, 1) + timedelta(i), i, "ab"[i % 2], i % 5, 50 + 0.7 * i + noise(i)) for i in range(90)]
+    data = table("day,t0,bed,z,y", rows)
+    by_date, by_count = (caption(drawn(data, "y ~ " + model.format(term))) for term in ("days(day)", "t0"))
+    assert by_date.partition("R²")[0].split() == by_count.partition("R²")[0].replace("t0", "t").split()
+    assert re.search(r"\(0\.\d{4} ± 0\.00\d\d\) t ", by_date) and "t is in days from 2024-03-01" in by_date
 
 
 @pytest.mark.parametrize("robust", [[], [True]])
@@ -367,6 +377,14 @@ def test_a_figure_can_be_finished_and_saved_by_hand():
     assert dict(matplotlib.rcParams.copy()) == settings
 
 
+def test_a_picture_needs_no_file_and_no_other_report():
+    options = Options(["y ~ x"], {})
+    fits = pipeline.run([io.StringIO(DATA)], KeptFits(options)).output
+    again = open_table([io.StringIO(DATA)], options.hints())
+    above, _ = picture.figure_of(picture_of(options, again, fits.model, fits)).axes
+    assert parts(above, "fit")[0].get_ydata()[[0, -1]].tolist() == [0.5, 5.5]
+
+
 def test_the_axes_can_be_labelled(regress):
     above, below = drawn(DATA, xlabel="Dose ($)", ylabel="").axes
     assert (below.get_xlabel(), above.get_ylabel()) == ("Dose ($)", "")
@@ -437,6 +455,16 @@ def test_a_large_plot_is_a_repeatable_sample(tmp_path):
         assert process(data, "--plot", tmp_path / f"{jobs}.svg", "-j", jobs).status == 0
     picture = (tmp_path / "1.svg").read_text()
     assert picture == (tmp_path / "2.svg").read_text() and 7000 < picture.count("<use") < 9000
+
+
+def test_the_sample_is_the_same_with_either_reader(reading):
+    data = table("x,k,y", [(i, "ab"[i % 2], "NA" if i % 97 == 0 else i * i % 1013) for i in range(9000)])
+    samples = []
+    for fast in (False, True):
+        reading(fast=fast, chunk=1 << 14)
+        series = outcome(data, "y ~ x + k").picture.content.series
+        samples.append([one.points.x.tolist() for one in series])
+    assert samples[0] == samples[1] and sum(map(len, samples[0])) == 4000
 
 
 def test_a_plot_without_matplotlib_says_so_before_reading(regress, monkeypatch):

@@ -42,7 +42,9 @@ def chart_of(options: Options, data: Data, fits: Fits, output: Output | None) ->
     source = _only_input(fits.design)
     across = Across(model, source, rows) if source else None
     interval = _interval_to_draw(options, model, across)
-    origin = origin_of(fits.design, rows) if across else None
+    origin = origin_of(fits.design, rows)
+    if origin and not (across or origin.moves_only_intercept):  # The equation must agree with the panels beside it.
+        origin = None
     maker = _SeriesMaker(fits, across, interval, origin)
     series = maker.series(rows, questions_of(options, fits, output))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from regress.core.dates import EPOCH
 from regress.reports.plot.axes import DAY, are_durations, base_of
-from regress.reports.plot.names import coefficient_name, levels_by_place, raised, term_name
+from regress.reports.plot.names import indicators, levels_by_place, multiplicand, raised, term_name
 from regress.reports.plot.sample import Row
 from regress.reports.plot.shapes import Equation, Quality, Summand
 from regress.statistics import Value, log, root
@@ -20,19 +20,31 @@ from regress.statistics.covariance import Combination
 from regress.statistics.linear_fit import LinearFit
 from regress.sums.triangle import CONSTANT
 from regress.terms.design import Design
-from regress.terms.expression import as_decimal
+from regress.terms.expression import ONE, as_decimal
 
 _MOST_SUMMANDS = 12  # No caption has room for more.
 _DIGITS_WITHOUT_ERROR = 4
+_FAR = 10  # times the rows' range, from 0
+
+
+class Polynomial(NamedTuple):
+    """In one term. `y ~ x*bed` has one for all the rows, and one that `[bed=south]` multiplies."""
+
+    places: dict[int, int]  # of the coefficient of each power, from 0 up
+    indicators: str
 
 
 class Origin(NamedTuple):
-    """The value of a column or a time that a polynomial in it is written about."""
+    """The value of a column or a time that the polynomials in it are written about."""
 
     value: Fraction  # in the units of the term
-    places: dict[int, int]  # of the coefficient of each power, from 0 up
     symbol: str  # of the term less the origin
     definition: str = ""
+    polynomials: Sequence[Polynomial] = ()
+
+    @property
+    def moves_only_intercept(self) -> bool:
+        return all(polynomial.places[0] == CONSTANT and len(polynomial.places) == 2 for polynomial in self.polynomials)
 
 
 def quality_of(fit: LinearFit) -> Quality:
@@ -40,46 +52,57 @@ def quality_of(fit: LinearFit) -> Quality:
 
 
 def origin_of(design: Design, rows: Sequence[Row]) -> Origin | None:
-    """Return an origin near the first of the rows, if the model has a whole polynomial that lies far from its own."""
+    """Return an origin near the first of the rows, if the model has whole polynomials that lie far from their own."""
     model = design.model
     for term in model.predictors:
-        if term.pieces or term.node.op not in ("cell", "days", "seconds"):
+        node = term.node
+        if node.op not in ("cell", "days", "seconds"):
             continue
-        places = _powers_of(term.node.formula, design)
-        cells = [Fraction(*row.values[term.node.inputs[0]]) for row in rows]
-        if not places or min(cells) == max(cells):
+        polynomials = _polynomials_in(node.formula, design)
+        cells = [Fraction(*row.values[node.inputs[0]]) for row in rows]
+        if not polynomials or min(cells) == max(cells):
             continue
-        if term.node.op == "cell":
-            origin = _round_origin(term.name, cells, places)
+        if node.op == "cell":
+            origin = _round_origin(model.schema.name(node.inputs[0].column), cells)
         else:
-            origin = _time_origin(term.node.op, cells, places, symbol="τ" if "t" in model.schema.names else "t")
+            origin = _time_origin(node.op, cells, symbol="τ" if "t" in model.schema.names else "t")
         if origin:
-            return origin
+            return origin._replace(polynomials=polynomials)
     return None
 
 
-def _powers_of(formula: str, design: Design) -> dict[int, int] | None:
-    """Return the place of each power of a term, if none is missing and no category multiplies it."""
-    places = {0: CONSTANT}
+def _polynomials_in(formula: str, design: Design) -> list[Polynomial]:
+    """Return those in one term; or none if any lacks a power, as moving the origin would bring that in."""
+    by_levels: dict[frozenset[tuple[int, str]], Polynomial] = {}
+    if design.has_intercept:
+        by_levels[frozenset()] = Polynomial({0: CONSTANT}, "")
     for term, span in zip(design.model.predictors, design.terms):
-        if base_of(term.node).formula != formula:
+        if not term.node.variables:
+            power = 0
+        elif base_of(term.node).formula == formula:
+            power = int(term.node.value) if term.node.op == "^" else 1
+        else:
             continue
-        if term.pieces:
-            return None
-        places[int(term.node.value) if term.node.op == "^" else 1] = span.places.start
-    return places if design.has_intercept and len(places) == max(places) + 1 else None
+        if power == 0 and term.node != ONE:  # A constant multiplies the categories.
+            return []
+        for place, levels in levels_by_place(design, term, span).items():
+            key = frozenset((factor.column, level) for factor, level in levels.items())
+            by_levels.setdefault(key, Polynomial({}, indicators(levels))).places[power] = place
+    polynomials = [polynomial for polynomial in by_levels.values() if max(polynomial.places) > 0]
+    are_whole = all(len(polynomial.places) == max(polynomial.places) + 1 for polynomial in polynomials)
+    return polynomials if are_whole else []
 
 
-def _round_origin(name: str, cells: list[Fraction], places: dict[int, int]) -> Origin | None:
+def _round_origin(name: str, cells: list[Fraction]) -> Origin | None:
     spread = max(cells) - min(cells)
-    if min(cells) < 10 * spread:
+    if min(cells) < _FAR * spread:
         return None
     unit = Fraction(10) ** _exponent(spread)
     value = min(cells) // unit * unit
-    return Origin(value, places, f"({name} − {as_decimal(value.numerator, value.denominator)})")
+    return Origin(value, f"({name} − {as_decimal(value.numerator, value.denominator)})")
 
 
-def _time_origin(unit: str, seconds: list[Fraction], places: dict[int, int], symbol: str) -> Origin | None:
+def _time_origin(unit: str, seconds: list[Fraction], symbol: str) -> Origin | None:
     if are_durations(seconds):
         return None
     step = DAY if unit == "days" else 1
@@ -89,7 +112,7 @@ def _time_origin(unit: str, seconds: list[Fraction], places: dict[int, int], sym
     except OverflowError:  # A zone can put the first day of the calendar before it.
         return None
     text = time.date().isoformat() if whole * step % DAY == 0 else f"{time.replace(tzinfo=None)} UTC"
-    return Origin(Fraction(whole), places, symbol, f"{symbol} is in {unit} from {text}")
+    return Origin(Fraction(whole), symbol, f"{symbol} is in {unit} from {text}")
 
 
 def equation_of(fit: LinearFit, origin: Origin | None) -> Equation | None:
@@ -99,7 +122,7 @@ def equation_of(fit: LinearFit, origin: Origin | None) -> Equation | None:
     if not 0 < len(places) <= _MOST_SUMMANDS:
         return None
     factors = {CONSTANT: ""} | {
-        place: coefficient_name(term, levels, bracketed=True)
+        place: multiplicand(term, levels)
         for term, span in zip(design.model.predictors, design.terms)
         for place, levels in levels_by_place(design, term, span).items()
     }
@@ -109,32 +132,28 @@ def equation_of(fit: LinearFit, origin: Origin | None) -> Equation | None:
         for place in places
     }
     definition = ""
-    if origin and all(place in coefficients for place in origin.places.values()):
-        summands |= _about(origin, fit, errors)
+    if origin and all(coefficients.keys() >= {*polynomial.places.values()} for polynomial in origin.polynomials):
+        for polynomial in origin.polynomials:
+            summands |= _about(origin, polynomial, fit)
         definition = origin.definition
     return Equation(term_name(design.model.response), [*summands.values()], bool(fit.effects), definition)
 
 
-def _about(origin: Origin, fit: LinearFit, errors: dict[int, Value]) -> dict[int, Summand]:
+def _about(origin: Origin, polynomial: Polynomial, fit: LinearFit) -> dict[int, Summand]:
     """Return the polynomial's summands in powers of u − a, by the binomial theorem."""
-    a, places = origin.value, origin.places
+    a, places = origin.value, polynomial.places
     top = max(places)
-    roots = fit.covariance.roots()
     summands = {}
     for power, place in places.items():
         shares = {places[k]: math.comb(k, power) * a ** (k - power) for k in range(power, top + 1)}
         column = {places[k]: math.comb(power, k) * (-a) ** (power - k) for k in range(power + 1)}
-        coefficient = _dot(shares, fit.solution.values)
-        error = errors[place]
-        if power < top:
-            error = None if roots is None else root(sum((_dot(shares, part) ** 2 for part in roots), Fraction(0)))
-        factor = {0: "", 1: origin.symbol}.get(power, origin.symbol + raised(power))
+        coefficient = sum((share * fit.solution.values[other] for other, share in shares.items()), Fraction(0))
+        variance = fit.covariance.variance_of(shares)
+        error = None if variance is None else root(variance)
+        monomial = {0: "", 1: origin.symbol}.get(power, origin.symbol + raised(power))
+        factor = f"{monomial} {polynomial.indicators}".strip()
         summands[place] = _summand(fit, coefficient, error, column, factor)
     return summands
-
-
-def _dot(first: Combination, second: Combination) -> Fraction:
-    return sum((multiple * second.get(place, 0) for place, multiple in first.items()), Fraction(0))
 
 
 def _summand(fit: LinearFit, coefficient: Fraction, error: Value, column: Combination, factor: str) -> Summand:

@@ -71,19 +71,22 @@ def levels_by_place(design: Design, term: Term, span: Span) -> dict[int, dict[Fa
     return {place: dict(zip(term.factors, levels)) for place, levels in by_place if place in span.places}
 
 
-def coefficient_name(term: Term, levels: dict[Factor, str], *, bracketed: bool = False) -> str:
-    """Such as `log(dose) × bed=south`; or for an equation, `log(dose) [bed=south]`."""
+def coefficient_name(term: Term, levels: dict[Factor, str]) -> str:
+    """Such as `log(dose) × bed=south`."""
+    pieces = term.pieces or [term]
+    return " × ".join(level_name(piece, levels[piece]) if isinstance(piece, Factor) else term_name(piece) for piece in pieces)
+
+
+def multiplicand(term: Term, levels: dict[Factor, str]) -> str:
+    """What a coefficient multiplies in an equation, such as `log(dose) [bed=south]`."""
     names = []
     for piece in term.pieces or [term]:
-        if isinstance(piece, Factor):
-            name = level_name(piece, levels[piece])
-            names.append(f"[{name}]" if bracketed else name)
-        elif bracketed and piece.node.op == "+":
-            names.append(_in_parentheses(term_name(piece)))
-        else:
-            names.append(term_name(piece))
-    return (" " if bracketed else " × ").join(names)
+        if isinstance(piece, Term):
+            name = term_name(piece)
+            is_bare_sum = piece.node.op in ("+", "neg") and argument_of(name, "") is None
+            names.append(f"({name})" if is_bare_sum else name)
+    return " ".join([*names, indicators(levels)]).strip()
 
 
-def _in_parentheses(text: str) -> str:
-    return text if argument_of(text, "") is not None else f"({text})"
+def indicators(levels: dict[Factor, str]) -> str:
+    return " ".join(f"[{level_name(factor, level)}]" for factor, level in levels.items())

@@ -102,17 +102,21 @@ def _to_solve(options: Options, fits: Fits, other: Data | None) -> Questions:
 
 def _points_asked(options: Options, fits: Fits) -> Iterator[Row]:
     """Yield the points of --at. Of a long range, only its ends and some between."""
+    model = fits.model
+    only_keys = {key for key in model.keys if key in model.derived and key not in model.categories}
     for text in options.at:
-        asked = points(text, fits.model, fits.sums.dialect)
+        asked = points(text, model, fits.sums.dialect)
         length = asked.range.length if asked.range else 1
         stride = math.ceil(length / POINTS)
         start = 0
         for batch in asked.batches():
             end = start + len(batch.lines)
+            # A point is asked of every group, even if its cells would give it a key such as year(day).
+            levels = {label: texts for label, texts in batch.labels.items() if label not in only_keys}
             places = {*range(-start % stride, end - start, stride)}
             if end == length:
                 places.add(end - start - 1)
-            yield from rows_of(batch.take(sorted(places)))
+            yield from rows_of(batch._replace(labels=levels).take(sorted(places)))
             start = end
 
 

@@ -14,19 +14,20 @@ from regress.writer.figures.sheet import COLOURS, GREY, PALE_GREY, Entry, dress,
 from regress.writer.figures.ticks import scale_x, scale_y
 
 _MANY_POINTS = 300
-_MANY_MARKS = 20
+_MANY_MARKS = 8
 _LONGEST_RESPONSE = 16  # characters, beside the residuals
 
 
 class _Symbol(NamedTuple):
     marker: str
     label: str
+    lone_colour: str  # where there is one series: that of its points, or of its curve
 
 
 _SYMBOLS = {
-    Meaning.FORECAST: _Symbol("D", "predicted"),
-    Meaning.HELD_OUT: _Symbol("x", "observed, not fitted"),
-    Meaning.SOLUTION: _Symbol("s", "solved for"),
+    Meaning.FORECAST: _Symbol("D", "predicted", COLOURS[1]),
+    Meaning.HELD_OUT: _Symbol("x", "observed, not fitted", COLOURS[0]),
+    Meaning.SOLUTION: _Symbol("s", "solved for", COLOURS[1]),
 }
 
 
@@ -62,7 +63,8 @@ def draw_scatter(figure: SubFigure, chart: Chart) -> Scatter:
         for curve in series.curves:
             _draw_curve(above, curve, colour, is_thin=not chart.has_colours)
         for marks in series.marks:
-            _draw_marks(above, marks, colour, has_band=any(curve.band for curve in series.curves))
+            its_colour = colour if series.label else _SYMBOLS[marks.meaning].lone_colour
+            _draw_marks(above, marks, its_colour, has_band=any(curve.band for curve in series.curves))
     if chart.coefficients:
         limits = above.get_xlim()
         above.plot(limits, limits, color=GREY, linewidth=1, scalex=False, zorder=0.9)
@@ -129,8 +131,8 @@ def _draw_marks(axes: Axes, marks: Marks, colour: str, has_band: bool) -> None:
         symbol.marker,
         color=colour,
         markerfacecolor="white",
-        markersize=6 if len(marks.x) <= _MANY_MARKS else 3,
-        markeredgewidth=1.2 if len(marks.x) <= _MANY_MARKS else 0.7,
+        markersize=6 if len(marks.x) <= _MANY_MARKS else 4,
+        markeredgewidth=1.1,
         zorder=3,
         label=symbol.label,
     )
@@ -138,9 +140,10 @@ def _draw_marks(axes: Axes, marks: Marks, colour: str, has_band: bool) -> None:
 
 def _mark_entries(chart: Chart) -> list[Entry]:
     meanings = {marks.meaning for series in chart.series for marks in series.marks}
-    colour = GREY if chart.series[0].label else COLOURS[1]
-    return [
-        Entry(Line2D([], [], color=colour, marker=marker, markerfacecolor="white", linestyle="none"), label)
-        for meaning, (marker, label) in _SYMBOLS.items()
-        if meaning in meanings
-    ]
+    entries = []
+    for meaning, symbol in _SYMBOLS.items():
+        if meaning in meanings:
+            colour = GREY if chart.series[0].label else symbol.lone_colour
+            sample = Line2D([], [], color=colour, marker=symbol.marker, markerfacecolor="white", linestyle="none")
+            entries.append(Entry(sample, symbol.label))
+    return entries
