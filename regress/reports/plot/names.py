@@ -74,7 +74,9 @@ def levels_by_place(design: Design, term: Term, span: Span) -> dict[int, dict[Fa
 def coefficient_name(term: Term, levels: dict[Factor, str]) -> str:
     """Such as `log(dose) × bed=south`."""
     pieces = term.pieces or [term]
-    return " × ".join(level_name(piece, levels[piece]) if isinstance(piece, Factor) else term_name(piece) for piece in pieces)
+    return " × ".join(
+        level_name(piece, levels[piece]) if isinstance(piece, Factor) else term_name(piece) for piece in pieces
+    )
 
 
 def multiplicand(term: Term, levels: dict[Factor, str]) -> str:
