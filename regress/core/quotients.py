@@ -38,7 +38,7 @@ def nearest(above: "Limbs", below: "Limbs | int", error: int = 0, *, root: bool 
             remainder = (dividend - product) - lost + dividend_rest - quotient * divisor_rest
         correction = remainder / divisor
         if root:
-            quotient, correction = _square_root(quotient, correction)
+            quotient, correction = square_root(quotient, correction)
         doubt = np.abs(quotient) * _DOUBT + 2 * error / divisor
         highest = quotient + (correction + doubt)
         lowest = quotient + (correction - doubt)
@@ -52,7 +52,7 @@ def _pair(number: "Limbs | int") -> tuple[Floats | float, Floats | float]:
     return number.pair()
 
 
-def _square_root(square: Floats, correction: Floats) -> tuple[Floats, Floats]:
+def square_root(square: Floats, correction: Floats) -> tuple[Floats, Floats]:
     """Return the root of a pair as a pair, by one step of Newton's method."""
     root = np.sqrt(square)
     product, lost = exact_product(root, root)
@@ -65,10 +65,15 @@ def exact_product(a: Floats, b: Floats | float) -> tuple[Floats, Floats]:
     a_high, a_low = _halves(a)
     b_high, b_low = _halves(b)
     product = a * b
-    return product, ((a_high * b_high - product) + a_high * b_low + a_low * b_high) + a_low * b_low
+    error = a_high * b_high
+    error -= product
+    error += a_high * b_low
+    error += a_low * b_high
+    error += a_low * b_low
+    return product, error
 
 
 def _halves(values: Floats | float) -> tuple[Floats, Floats]:
-    spread = np.multiply(values, _SPLITTER)
-    high = spread - (spread - values)
+    high = np.multiply(values, _SPLITTER)
+    high -= high - values
     return high, values - high

@@ -15,11 +15,11 @@ import numpy as np
 from regress.core.limbs import BITS, Limbs
 from regress.core.ndarrays import Flags, Floats, Ints
 from regress.core.quotients import nearest
+from regress.fast.digits import MOST_DIGITS, are_clear_of_ties
 from regress.statistics import ValueColumn
 from regress.statistics.forms import DesignRows, Forms
 
 _GUARD_BITS = 81  # below a form's usual size: a double has 53, and about a row in a million is then left in doubt
-_MOST_DIGITS = 10  # of --digits, to which a double can be rounded again with little doubt
 _MEAN_ERROR = 4  # in units of the grid, as `LevelVectors.means` promises
 
 
@@ -33,7 +33,7 @@ class NearestForms:
         self._tables: dict[tuple[int, range, int, int], Limbs | None] = {}
 
     def suits(self, digits: int | None) -> bool:
-        return bool(self._size) and (digits or 0) <= _MOST_DIGITS
+        return bool(self._size) and (digits or 0) <= MOST_DIGITS
 
     def values(self, rows: DesignRows, digits: int | None) -> list[ValueColumn] | None:
         """What `Forms.values` gives, or None to decline."""
@@ -100,13 +100,3 @@ def _looked_up(table: Limbs, offsets: int | Ints, length: int) -> Limbs:
     if isinstance(offsets, int):
         return table.filled_from(offsets + 1, length)
     return table.take(offsets + 1)
-
-
-def are_clear_of_ties(values: Floats, digits: int) -> Flags:
-    """Whether each double rounds to so many digits as every number within its last bits does."""
-    with np.errstate(all="ignore"):
-        sizes = np.abs(values)
-        units = sizes / 10.0 ** (np.floor(np.log10(sizes)) + 1 - digits)
-        are_clear: Flags = np.abs(units - np.floor(units) - 0.5) > 10.0 ** (digits - 14)
-        are_clear |= values == 0
-        return are_clear

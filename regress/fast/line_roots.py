@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import Flags, Floats
 from regress.core.quotients import nearest
-from regress.fast.forms import are_clear_of_ties
+from regress.fast.digits import are_clear_of_ties
 from regress.terms.undo import NATURAL, Kind, Step
 
 LongDoubles = NDArray[np.longdouble]

@@ -21,7 +21,8 @@ class Coefficients(FitReport):
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> Lines:
         model, design, options = fits.model, fits.design, self.options
         review = Review(fits, notes, prints_coefficients=True, digits=options.digits)
-        blocks = Shelf(Block(table.keys, table.columns) for table in review.tables(self.statistics))
+        tables = review.tables(self.statistics, columns_only=True)
+        blocks = Shelf(Block(table.keys, table.columns) for table in tables)
         if model.categories and not options.names:
             notes.append(_which_is_which(design, review.baselines or {}))
         slopes = len(design.slopes)

@@ -2,17 +2,15 @@
 
 from functools import partial
 
-from regress.core.batch import AnyVector, Batch, Data, Dialect
+from regress.core.batch import Data, Dialect
 from regress.core.errors import UsageError
-from regress.core.vector import Vector
 from regress.options.clashes import SANDWICH
 from regress.reports.outputs import AddedColumns
 from regress.reports.report import CATEGORIES, DELIMITED, EFFECTS, ModelReport
 from regress.statistics.catalogue import names_of
 from regress.statistics.window import Windows
-from regress.sums.add_up import with_tested_inputs
+from regress.sums.add_up import weights_of, with_tested_inputs
 from regress.terms.design import Design
-from regress.terms.expression import Evaluator
 from regress.terms.model import Model
 
 
@@ -49,8 +47,3 @@ class Window(ModelReport):
             is_live=True,
             weigh=partial(weights_of, model) if model.weights else None,
         )
-
-
-def weights_of(model: Model, batch: Batch[AnyVector]) -> Vector | None:
-    weights: Vector | None = model.weigh(Evaluator(batch))
-    return weights

@@ -69,14 +69,19 @@ class Fits:
         except Undetermined as error:
             return GroupFit(key, None, n, dropped, error.message)
 
-    def tables(self, statistics: Sequence[str], digits: int | None, *, with_fits: bool = False) -> Iterator[FitTable]:
+    def tables(
+        self, statistics: Sequence[str], digits: int | None, *, with_fits: bool = False, columns_only: bool = False
+    ) -> Iterator[FitTable]:
         """The coefficients and these statistics of every group, good for printing to so many digits.
 
-        `with_fits` asks that each table have all its `groups`.
+        `with_fits` asks that each table have all its `groups`. It has them too where only a fit can tell a group's
+        baselines, or whether it has covariances, unless the caller reads the `columns_only`.
         """
-        may_stack = self._solved is None and self.model.keys and not with_fits
+        fits_tell_more = bool(self.model.categories) or "cov" in statistics
+        needs_fits = with_fits or (fits_tell_more and not columns_only)
+        may_stack = self._solved is None and self.model.keys and not needs_fits
         if may_stack and repays(self.sums.sums.count, _GROUPS_FOR_STACKS):
-            from regress.fast.groups import stacked_tables
+            from regress.fast.stacks.groups import stacked_tables
 
             if tables := stacked_tables(self, statistics, digits):
                 yield from tables

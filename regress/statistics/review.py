@@ -12,7 +12,7 @@ from regress.statistics.rounding import reproduces
 from regress.terms.model import Factor
 
 MOST_GROUPS_NAMED = 10
-_LEAST_LIKELY_CHI2 = 0.001
+LEAST_LIKELY_CHI2 = 0.001
 
 
 class Review:
@@ -28,7 +28,7 @@ class Review:
         self._fits = fits
         self._notes = notes
         self._digits = digits
-        self._checks = [self._constant_response, _misfit, _undetermined, _negative_variance]
+        self._checks = [self._constant_response, misfit, _undetermined, _negative_variance]
         if prints_coefficients:
             self._checks.insert(1, self._drift)
         self._statistics: Sequence[str] = ()
@@ -44,10 +44,12 @@ class Review:
             yield group
         self._conclude()
 
-    def tables(self, statistics: Sequence[str], *, with_fits: bool = False) -> Iterator[FitTable]:
+    def tables(
+        self, statistics: Sequence[str], *, with_fits: bool = False, columns_only: bool = False
+    ) -> Iterator[FitTable]:
         """As `Fits.tables`, likewise."""
         self._statistics = statistics
-        for table in self._fits.tables(statistics, self._digits, with_fits=with_fits):
+        for table in self._fits.tables(statistics, self._digits, with_fits=with_fits, columns_only=columns_only):
             for group in table.groups.values():
                 self._see(group)
             self._failures += table.further_failures
@@ -101,9 +103,9 @@ def reviewed(fits: Fits, notes: Notes) -> dict[Key, LinearFit]:
     return {group.key: group.fit for group in Review(fits, notes).groups() if group.fit}
 
 
-def _misfit(fit: LinearFit) -> str | None:
+def misfit(fit: LinearFit) -> str | None:
     is_above_its_mean = fit.has_known_errors and fit.rss > fit.df > 0  # which spares most fits the work of the tail
-    if not is_above_its_mean or (fit.chi2_p or 0) >= _LEAST_LIKELY_CHI2:
+    if not is_above_its_mean or (fit.chi2_p or 0) >= LEAST_LIKELY_CHI2:
         return None
     return "chi2_p is below 0.001: the points miss the fit by more than their bars allow, so its errors are too small"
 

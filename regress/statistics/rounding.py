@@ -11,16 +11,17 @@ from regress.statistics.linear_fit import LinearFit
 
 _DIGITS_IN_A_DOUBLE = 16
 _MOST_DIGITS = 100
+SCATTER_OVER_DRIFT = 100**2  # A drift is harmless if the residuals' sum of squares is this many times its own.
 
 
 def reproduces(fit: LinearFit, digits: int | None) -> bool:
     """Whether the fitted values drift by under a hundredth of the scatter, or only in digits that nobody expects."""
     if not (fit.tss and fit.solution.values):
         return True
-    if _log_largest_term(fit) < log(fit.tss) + math.log(safe_ratio(len(fit.solution.values), digits)):
+    if _log_largest_term(fit) < log(fit.tss) + math.log(_safe_ratio(len(fit.solution.values), digits)):
         return True
     drift = _drift(fit, digits)
-    return drift <= fit.tss / 100 ** _digits_expected(digits) or drift <= fit.rss / 100**2
+    return drift <= fit.tss / spread_over_drift(digits) or drift <= fit.rss / SCATTER_OVER_DRIFT
 
 
 def enough_digits(fit: LinearFit, least: int) -> int:
@@ -30,7 +31,12 @@ def enough_digits(fit: LinearFit, least: int) -> int:
     return bisect.bisect(range(_MOST_DIGITS), False, least + 1, key=lambda digits: reproduces(fit, digits))
 
 
-def safe_ratio(terms: int, digits: int | None) -> float:
+def spread_over_drift(digits: int | None) -> int:
+    """A drift is harmless, too, if the response's sum of squares is this many times its own."""
+    return int(100 ** _digits_expected(digits))
+
+
+def _safe_ratio(terms: int, digits: int | None) -> float:
     """How many times the response's sum of squares the largest term's may be, with no need to look further.
 
     No term can move by more than a unit in its last digit.

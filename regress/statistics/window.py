@@ -22,6 +22,7 @@ from regress.sums.moving import MovingSums
 from regress.terms.design import Design
 
 _SUMS_AT_ONCE = 1 << 18  # rows times the square of the terms, which bounds the memory
+_FEWEST_ROWS_AT_ONCE = 1024  # to repay the calls into NumPy for each pair of terms
 
 
 class _Block(NamedTuple):
@@ -55,7 +56,7 @@ class Windows:
             has_weight = block.weights.signs() != 0
             rows.audit.left_out += block.lines[~has_weight].tolist()
             used = used[has_weight[used]]
-        step = max(64, _SUMS_AT_ONCE // len(block.terms) ** 2)
+        step = max(_FEWEST_ROWS_AT_ONCE, _SUMS_AT_ONCE // len(block.terms) ** 2)
         for start in range(0, len(used), step):
             yield self._moved_over(block, used[start : start + step])
 
@@ -85,8 +86,10 @@ class Windows:
         terms = [term.take(rows) for term in block.terms]
         weights = block.weights.take(rows) if block.weights else None
         order, sums, has_rounded = self._sums.add(block.groups[rows], terms, weights, block.are_rounded[:, rows])
-        back = np.argsort(order)
         columns = self._fitted(sums, has_rounded)
+        if not self._design.model.keys:
+            return Annotations(block.lines[rows], columns)
+        back = np.argsort(order)
         in_order = [[column[i] for i in back] if isinstance(column, list) else column[back] for column in columns]
         return Annotations(block.lines[rows], in_order)
 
@@ -104,10 +107,10 @@ class Windows:
                 yield values
 
         if is_on():
-            from regress.fast import stacks
+            from regress.fast.stacks.windows import window_columns
 
-            if stacks.suits(any_fitter, self._statistics, self._digits):
-                return stacks.window_columns(any_fitter, sums, self._statistics, are_full, fit_singly)
+            if columns := window_columns(any_fitter, sums, self._statistics, self._digits, are_full, fit_singly):
+                return columns
         full = fit_singly(np.flatnonzero(are_full))
         by_row = [next(full) if is_full else self._unknown for is_full in are_full.tolist()]
         return [*map(list, zip(*by_row))]

@@ -69,10 +69,10 @@ def with_tested_inputs(selection: Selection) -> Selection:
 
 def watching(new_task: Callable[[], Task[T]], model: Model) -> Callable[[], Task[T]]:
     """A maker of the same tasks, whose audits then show the codes among the rows that the model uses."""
-    return partial(Watching, new_task, partial(_weights, model) if model.weights else None)
+    return partial(Watching, new_task, partial(weights_of, model) if model.weights else None)
 
 
-def _weights(model: Model, batch: Batch[Any]) -> Vector | None:
+def weights_of(model: Model, batch: Batch[Any]) -> Vector | None:
     weights: Vector | None = model.weigh(Evaluator(batch))
     return weights
 
@@ -106,7 +106,7 @@ def _small_groups(shares: list[PartialSums], plan: Plan, model: Model) -> dict[K
     sizes: Counter[Key] = Counter()
     for share in shares:
         for batch in share.held:
-            weights = batch.apply(partial(_weights, model))
+            weights = batch.apply(partial(weights_of, model))
             counts = as_list(weights.signs()) if weights else repeat(1)
             for key, count in zip(batch.keys(plan.keys), counts):
                 sizes[key] += count

@@ -90,10 +90,11 @@ class Style(NamedTuple):
     def rows(self, columns: Sequence["ValueColumn | Times"]) -> list[bytes]:
         """Each row's cells, each after a separator."""
         has_array = not all(isinstance(column, list) for column in columns)
-        if has_array and not self.digits and repays(len(columns[0]), _ROWS_FOR_ORJSON):
+        if has_array and repays(len(columns[0]), _ROWS_FOR_ORJSON):
             from regress.fast.doubles import rows_of_doubles
 
-            if rows := rows_of_doubles(columns, self.separator, self.decimal):
+            with_point = Style(digits=self.digits).number
+            if rows := rows_of_doubles(columns, self.separator, self.decimal, self.digits, with_point):
                 return rows
         cells = (self.cells(column if isinstance(column, list) else column.tolist()) for column in columns)
         return [encode(self.separator.join(["", *row])) for row in zip(*cells)]
