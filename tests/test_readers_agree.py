@@ -159,6 +159,25 @@ def test_in_blocks(seed, regress, reading):
     check(seed, regress, reading, cores=1 if seed % 5 else 2 + seed % 3)
 
 
+@seeds(150)
+def test_several_models_in_blocks(seed, regress, reading):
+    """The models have different cells, so that a row may be complete, incomplete, faulty or a footer for only some."""
+    rng = random.Random(seed + 1_000_000)
+    data, options = random_table(rng)
+    response = options[options.index("-y") + 1]
+    first, *others = options[options.index("-x") + 1].split(",")
+    options[options.index("-x") + 1] = first
+    options += ["--json", "--stats", "n,se"]
+    for term in [*others, f"abs({response})"]:
+        options += ["-y", term]
+    reading()
+    expected = regress(data, *options)
+    reading(chunk=rng.randint(20, 200))
+    assert regress(data, *options) == expected
+    reading(True, rng.choice([300, 1500, 1 << 19]), cores=1 if seed % 5 else 3)
+    assert regress(data, *options) == expected
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 import warnings
 
 import pandas as pd
@@ -58,6 +59,41 @@ def test_a_pipe_gives_the_same():
     assert process(FIRMS.read_text(), "-y", "sales,ads", "-x", "price", "--robust", "--stats", "se") == process(
         "", "-y", "sales,ads", "-x", "price", "--robust", "--stats", "se", FIRMS
     )
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_stream_is_read_once_and_not_kept(fast, reading, monkeypatch):
+    reading(fast=fast, chunk=20)
+    expected = [fit(io.StringIO(GAPS), f"{y} ~ x", quiet=True).coefficients for y in "ab"]
+    monkeypatch.delattr("regress.reader.source.Spool")
+    models = fit(io.StringIO(GAPS), ["a ~ x", "b ~ x"], quiet=True)
+    assert [model.coefficients for model in models.values()] == expected
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize("chunk", [9, 1000])
+def test_of_the_models_errors_that_on_the_first_line_is_given(fast, chunk, regress, reading):
+    reading(fast=fast, chunk=chunk)
+    regress(GAPS + "8,1,2,oops\n9,2,oh,3\n", "-y", "a,b", "-x", "x").refuses("line 9", "'oops'")
+
+
+@pytest.mark.parametrize("options", ["", "-g k", "-w z", "--absorb k", "-x k", "--where z>1", "-g k -p 6 -w z"])
+def test_models_that_share_their_sums_keep_their_own_rows(options, regress, reading):
+    rng = random.Random(options)
+    responses = [[rng.choice(["NA", *[f"{rng.gauss(0, 9):.2f}"] * 9]) for _ in "abc"] for _ in range(300)]
+    rows = [f"{rng.choice('pqr')},{rng.random():.3f},{rng.randrange(5)},{','.join(cells)}\n" for cells in responses]
+    data = "".join(["k,x,z,a,b,c\n", *rows, "lone,1,1,2,3,4\n"])
+    arguments = ["-x", "x", "--stats", "n,se,r2", *options.split()]
+    reading()
+    alone = [f"{y},{line}" for y in "abc" for line in regress(data, "-y", y, *arguments).out.splitlines()]
+    reading(fast=True, chunk=1000, cores=2)
+    assert alone and regress(data, "-y", "a,b,c", *arguments).out.splitlines() == alone
+
+
+def test_a_code_in_one_response_is_refused(regress, reading):
+    reading(fast=True)
+    data = "x,a,b\n" + "".join(f"{i},{i % 7},{i % 5 or -999}\n" for i in range(1, 40))
+    regress(data, "-y", "a,b").refuses("line 6", "(b)", "--na -999")
 
 
 def test_a_term_that_a_formula_lacks_is_na(regress):

@@ -1,7 +1,7 @@
 """Rows on their way from a source of data to whatever uses them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from regress.core.audit import Audit, Key
 from regress.core.column import Column
@@ -9,6 +9,9 @@ from regress.core.errors import RegressError
 from regress.core.schema import Schema
 from regress.core.switch import repays
 from regress.core.vector import V
+
+if TYPE_CHECKING:
+    from regress.core.jobs import Family, Job, Tally
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -202,6 +205,9 @@ class Data(Protocol):
 
     def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> Pass[T]:
         """Return a pass that gives the selected cells of every row to tasks, of which each process makes one."""
+
+    def scan_each(self, jobs: "Sequence[Job]", families: "Sequence[Family]") -> "list[Tally]":
+        """Do all these jobs in one pass. What their tasks return for each block is not kept."""
 
     def dialect(self, selection: Selection) -> Dialect:
         """Return how the selected columns are written."""

@@ -1,12 +1,13 @@
 """One pass over a table of text: each block is read, and its rows are given to a task."""
 
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from functools import partial
 from itertools import chain
-from typing import Any, Generic, NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from regress.core.audit import Audit
-from regress.core.batch import Rows, Selection, T, Task
+from regress.core.batch import Kept, Rows, Selection, T, T_co, Task
 from regress.core.errors import Origin, RegressError
 from regress.core.switch import repays
 from regress.reader.conventions import Conventions
@@ -32,14 +33,31 @@ class BlockResult(NamedTuple, Generic[T]):
     value: T  # what the task made of the block's rows
 
 
-# A pass turns each piece into an outcome, in order. A block gives its result or its error, and the rest stay as they
-# are. An empty block, which is a pause in a live source, gives nothing.
+# A pass turns each piece into an outcome, in order. A block gives its runner's result or an error, and the rest stay
+# as they are. An empty block, which is a pause in a live source, gives nothing.
+R = TypeVar("R")
 Piece = FileStart | memoryview | RegressError
-Outcome = FileStart | BlockResult[T] | RegressError
+Outcome: TypeAlias = FileStart | R | RegressError
+
+
+class Runner(Protocol[T_co]):
+    """What a process does with each of its blocks."""
+
+    def run(self, block: memoryview) -> T_co | RegressError: ...
+
+    def finish(self) -> Kept:
+        """Return what has been kept back over all the blocks."""
+
+
+class PlainRunner(Runner[T_co], Protocol[T_co]):
+    """One that needs no accelerator, and can tell whether one would repay."""
+
+    def cost_of_a_byte(self, block: memoryview) -> float:
+        """Estimate the work for each byte of blocks like this one, in units of one number read."""
 
 
 class BlockRunner(Generic[T]):
-    """What a process does with a block: read it row by row, and give the rows to its task."""
+    """Reads a block row by row, and gives the rows to its task."""
 
     def __init__(self, rules: Rules, new_task: Callable[[], Task[T]]) -> None:
         self.reader = RowReader(*rules)
@@ -55,12 +73,10 @@ class BlockRunner(Generic[T]):
         except RegressError as error:
             return error
 
-    def finish(self) -> Any:
-        """Return what the task has kept back over all its blocks."""
+    def finish(self) -> Kept:
         return self.task.finish()
 
     def cost_of_a_byte(self, block: memoryview) -> float:
-        """Estimate the work for each byte of blocks like this one, in units of one number read."""
         parser = self.reader.parser
         splitting = 2 + parser.schema.width / 20
         testing = 8 if parser.selection.test else 0
@@ -70,75 +86,83 @@ class BlockRunner(Generic[T]):
         return cost_of_a_row * rows / len(sample)
 
 
-class TextPass(Generic[T]):
-    """Iterate for the task's value on each block; after that, `audit` and `kept` are complete.
+class Blocks(NamedTuple):
+    """One reading of a table, and the means to run it."""
 
-    `size` is the table's in bytes, or 0 where that cannot be known.
-    """
+    pieces: Iterator[Piece]
+    size: int  # in bytes, or 0 where that cannot be known
+    cores: int
 
-    def __init__(
-        self,
-        pieces: Iterator[FileStart | memoryview],
-        size: int,
-        rules: Rules,
-        new_task: Callable[[], Task[T]],
-        cores: int,
-    ) -> None:
-        self.audit = Audit()
-        self.kept: list[Any] = []  # by each process's task
-        new_runner = partial(BlockRunner, rules, new_task)
-        self._outcomes = self._run(_ending_at_error(pieces), new_runner, size, cores)
+    def outcomes(self, new_runner: Callable[[], PlainRunner[R]], kept: list[Kept]) -> Generator[Outcome[R], None, None]:
+        """Run the blocks one after another, unless the table proves large enough to hand the rest to `fast`.
 
-    def __iter__(self) -> Iterator[T]:
-        """A block counts its lines from 1, so it is here that they get their places in the file."""
-        origin = Origin()
-        try:
-            for outcome in self._outcomes:
-                if isinstance(outcome, RegressError):
-                    raise self._placed(outcome, origin)
-                if isinstance(outcome, FileStart):
-                    origin = outcome.origin
-                    self._start_file(outcome)
-                else:
-                    self.audit.add(outcome.audit, origin)
-                    origin = origin._replace(lines_before=origin.lines_before + outcome.audit.lines)
-                    yield outcome.value
-        finally:
-            self._outcomes.close()  # This stops any workers, and frees a runner that may hold a million keys.
-
-    def _run(
-        self, pieces: Iterator[Piece], new_runner: Callable[[], BlockRunner[T]], size: int, cores: int
-    ) -> Generator[Outcome[T], None, None]:
-        """Run the blocks one after another, unless the table proves large enough to hand the rest to `fast`."""
+        In the end, `kept` gains what each process's runner has kept. Closing the generator stops any workers, and frees
+        a runner that may hold a million keys.
+        """
+        pieces = _ending_at_error(self.pieces)
         runner = new_runner()
         bytes_run = 0
         for piece in pieces:
             if not isinstance(piece, memoryview):
                 yield piece
             elif piece:
-                if repays(runner.cost_of_a_byte(piece) * max(size, bytes_run + len(piece)), CELLS_FOR_NUMPY):
+                if repays(runner.cost_of_a_byte(piece) * max(self.size, bytes_run + len(piece)), CELLS_FOR_NUMPY):
                     from regress.fast.workers.schedule import Schedule
 
-                    schedule = Schedule(runner, new_runner, cores, size, bytes_run)
-                    self.kept = yield from schedule.run(chain([piece], pieces))
+                    schedule = Schedule(runner, new_runner, self.cores, self.size, bytes_run)
+                    kept += yield from schedule.run(chain([piece], pieces))
                     return
                 bytes_run += len(piece)
                 yield runner.run(piece)
-        self.kept = [runner.finish()]
+        kept.append(runner.finish())
 
-    def _start_file(self, start: FileStart) -> None:
-        self.audit.footer = None
-        if start.heading:
-            self.audit.headings.append(start.heading)
 
-    def _placed(self, error: RegressError, origin: Origin) -> RegressError:
+class Ledger:
+    """The audit of a pass so far. A block counts its lines from 1, so it is here that they get their places."""
+
+    def __init__(self) -> None:
+        self.audit = Audit()
+        self._origin = Origin()
+
+    def enter(self, outcome: Outcome[BlockResult[T]]) -> None:
+        """Take in the next outcome, or raise the error that it is or reveals."""
+        if isinstance(outcome, RegressError):
+            raise self._placed(outcome)
+        if isinstance(outcome, FileStart):
+            self._origin = outcome.origin
+            self.audit.footer = None
+            if outcome.heading:
+                self.audit.headings.append(outcome.heading)
+        else:
+            origin = self._origin
+            self.audit.add(outcome.audit, origin)
+            self._origin = Origin(origin.source, origin.lines_before + outcome.audit.lines)
+
+    def _placed(self, error: RegressError) -> RegressError:
         """Return the error to raise. More lines after a supposed footer make that footer the first bad line."""
         if error.origin:
             return error
-        return self.audit.footer or error.within(origin)
+        return self.audit.footer or error.within(self._origin)
 
 
-def _ending_at_error(pieces: Iterator[FileStart | memoryview]) -> Iterator[Piece]:
+class TextPass(Generic[T]):
+    """Iterate for the task's value on each block; after that, `audit` and `kept` are complete."""
+
+    def __init__(self, blocks: Blocks, rules: Rules, new_task: Callable[[], Task[T]]) -> None:
+        self._ledger = Ledger()
+        self.audit = self._ledger.audit
+        self.kept: list[Kept] = []  # by each process's task
+        self._outcomes = blocks.outcomes(partial(BlockRunner, rules, new_task), self.kept)
+
+    def __iter__(self) -> Iterator[T]:
+        with closing(self._outcomes):
+            for outcome in self._outcomes:
+                self._ledger.enter(outcome)
+                if isinstance(outcome, BlockResult):
+                    yield outcome.value
+
+
+def _ending_at_error(pieces: Iterator[Piece]) -> Iterator[Piece]:
     """Yield the pieces, and then any error in getting them, which must not overtake an error in an earlier block."""
     try:
         yield from pieces

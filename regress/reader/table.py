@@ -1,10 +1,11 @@
 """A table in one or more sources of text: its layout, then its data in blocks of whole records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from regress.core.batch import Dialect, Selection, T, Task
 from regress.core.errors import NoData, Origin, RegressError, quoted
+from regress.core.jobs import Family, Job, Tally, union
 from regress.reader import cutting
 from regress.reader.conventions import Conventions, Sample, refuse_other_mark, settle
 from regress.reader.layout import Hints
@@ -14,7 +15,7 @@ from regress.reader.layout.heading import Heading, find_heading
 from regress.reader.layout.separator import best_grid
 from regress.reader.opening import Opening, is_enough
 from regress.reader.records import is_comment
-from regress.reader.scan import FileStart, TextPass
+from regress.reader.scan import Blocks, FileStart, TextPass
 from regress.reader.source import Source
 
 CHUNK_BYTES = 960 << 10  # A block is about this long: it fits the cache and a pipe, yet repays the calls into NumPy.
@@ -64,7 +65,14 @@ class Table:
     def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> TextPass[T]:
         """A pass over the rows. Only sources that were opened with `twice` can have a second."""
         rules = self.layout, selection, self._settled(selection)
-        return TextPass(self._pieces(selection), self.size, rules, new_task, self._cores)
+        return TextPass(Blocks(self._pieces(selection), self.size, self._cores), rules, new_task)
+
+    def scan_each(self, jobs: Sequence[Job], families: Sequence[Family]) -> list[Tally]:
+        from regress.reader.several import scan_each
+
+        selection = union([job.selection for job in jobs])
+        blocks = Blocks(self._pieces(selection), self.size, self._cores)
+        return scan_each(blocks, self.layout, self._settled(selection), jobs, families)
 
     def dialect(self, selection: Selection) -> Dialect:
         conventions = self._settled(selection)

@@ -61,13 +61,7 @@ class Report(ABC):  # noqa: B024 - each kind has its own abstract `values`
         options = self.options
         needs_logs = bool(options.weights or options.sigma) and self._may_need_log_weights
         needs_residuals = options.has_sandwich or "dw" in options.statistics
-        return (
-            options.may_have_several_models
-            or self.reads_rows_again
-            or needs_logs
-            or needs_residuals
-            or bool(options.plot)
-        )
+        return self.reads_rows_again or needs_logs or needs_residuals or bool(options.plot)
 
     def check(self, model: Model, dialect: Dialect) -> None:
         """Refuse the mistakes in the options that only the model shows, before the work of reading."""

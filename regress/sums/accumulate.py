@@ -47,7 +47,7 @@ class Accumulator(Task[None]):
         self._fast: FastTriangles | None = None
         self._table_plans = plan.with_keys()
         self._tabulators: dict[Columns, Tabulator] = {}
-        self._is_holding = may_hold and bool(plan.keys) and plan.terms >= _TERMS_FOR_HOLDING
+        self._is_holding = may_hold and is_worth_holding(plan)
         self._held: list[Batch[Any]] = []
 
     def take(self, rows: Rows) -> None:
@@ -123,6 +123,11 @@ class Accumulator(Task[None]):
         # Each tabulator is freed before the next table is made, which lowers the peak of memory.
         tables = {columns: self._tabulators.pop(columns).result() for columns in list(self._tabulators)}
         return PartialSums(self._triangles, tables, self._held)
+
+
+def is_worth_holding(plan: Plan) -> bool:
+    """Whether a small group's rows take much less room than its sums."""
+    return bool(plan.keys) and plan.terms >= _TERMS_FOR_HOLDING
 
 
 def _cost_of_a_row(plan: Plan) -> float:

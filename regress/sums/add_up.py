@@ -10,6 +10,7 @@ from regress.core.audit import Audit, Key
 from regress.core.batch import Batch, Data, Dialect, Labels, Selection, T, Task, as_list
 from regress.core.cells import ROUNDED_DIGITS
 from regress.core.evidence import Evidence
+from regress.core.jobs import Job, Tally
 from regress.core.vector import Vector
 from regress.core.watch import Watching
 from regress.sums.accumulate import Accumulator, Evaluate, PartialSums
@@ -36,14 +37,24 @@ def add_up(
 
     Without `seeks_codes`, a number such as -999 is always a value.
     """
-    plan = Plan.of(model)
-    selection = with_tested_inputs(model.selection(strict))
-    new_task = partial(Accumulator, plan, model.evaluate, model, may_hold=not every_group)
-    scan = data.scan(selection, watching(new_task, model) if seeks_codes else new_task)
+    job = summing(model, strict=strict, every_group=every_group, seeks_codes=seeks_codes)
+    scan = data.scan(*job)
     for _ in scan:
         pass
-    audit = scan.audit
-    dialect = data.dialect(selection)
+    tally = Tally(scan.audit, scan.kept)
+    return put_together(model, tally, data.dialect(job.selection), every_group=every_group), scan.audit
+
+
+def summing(model: Model, *, strict: bool, every_group: bool = False, seeks_codes: bool = True) -> Job:
+    """The job of summing a model's rows."""
+    new_task = partial(Accumulator, Plan.of(model), model.evaluate, model, may_hold=not every_group)
+    return Job(with_tested_inputs(model.selection(strict)), watching(new_task, model) if seeks_codes else new_task)
+
+
+def put_together(model: Model, tally: Tally, dialect: Dialect, *, every_group: bool = False) -> ModelSums:
+    """The sums from all the processes that did that job, unless its audit shows the rows to be ambiguous."""
+    plan = Plan.of(model)
+    audit = tally.audit
     if not dialect.decimal and any(audit.digits):  # the first decimals came after the opening rows
         dialect = dialect._replace(decimal="," if dialect.separator == ";" else ".")
     if every_group:
@@ -51,12 +62,12 @@ def add_up(
     else:
         audit.refuse_ambiguity(model.schema, dialect.decimal)
 
-    shares, unsummed = _with_held(scan.kept, plan, model)
+    shares, unsummed = _with_held(tally.kept, plan, model)
     if keys := [key for key in (*audit.dropped, *unsummed) if key]:
         shares.append(_empty_groups(keys, model))
     sums = SumsByGroup(plan, shares, {key: model.mark_of(key, dialect.decimal or ".") for key in model.keys})
     rounded = frozenset(cell.column for cell, most in zip(model.inputs, audit.digits) if most >= ROUNDED_DIGITS)
-    return ModelSums(model, sums, audit.dropped, rounded, dialect, unsummed, audit.evidence), audit
+    return ModelSums(model, sums, audit.dropped, rounded, dialect, unsummed, audit.evidence)
 
 
 def with_tested_inputs(selection: Selection) -> Selection:

@@ -1,5 +1,6 @@
 """Where the lines and the cells of a block start and end."""
 
+import copy
 import functools
 from collections.abc import Iterable, Iterator
 
@@ -107,6 +108,15 @@ class Fields:
                 is_chosen[line:record_end] = False
         self.lines = np.flatnonzero(is_chosen)
         return slice(None) if is_chosen.all() else np.repeat(is_chosen, cell_counts)
+
+    def only(self, rows: Ints) -> "Fields":
+        """The same block, with cells for no more than these of its `lines`."""
+        fewer = copy.copy(self)
+        fewer.lines = self.lines.take(rows)
+        fewer._ends = self._ends[:, rows]
+        if self._starts is not None:
+            fewer._starts = self._starts[:, rows]
+        return fewer
 
     def line_starts(self) -> Ints:
         """Where each of `lines` starts."""

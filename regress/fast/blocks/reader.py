@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +21,23 @@ from regress.reader.rows import RowReader
 _FEW_ROWS = 8  # The row reader looks at so many sooner than NumPy could.
 
 
+class Unread(NamedTuple):
+    """A block, or those of its lines that nothing has yet accounted for."""
+
+    text: Text
+    fields: Fields
+    values: Values | None  # of `fields.lines`, or None if all are for the row reader
+    is_left: Flags  # for each line of the block
+
+
 class BlockReader:
     """Reads what its row reader would, but not in the lines' order: a block's plain rows come before the others."""
 
-    def __init__(self, rows: RowReader) -> None:
+    def __init__(self, rows: RowReader, sifter: type[Sifter] = Sifter) -> None:
         self._rows = rows
         self._layout = rows.layout
         self._values = ValueReader(rows.parser, rows.layout)
-        self._sifter = Sifter(rows.parser)
+        self._sifter = sifter(rows.parser)
         self._empty_columns = _empty_columns(rows)
 
     @staticmethod
@@ -44,20 +54,37 @@ class BlockReader:
 
     def read(self, data: memoryview, audit: Audit) -> Iterator[Batch[Limbs] | Batch[Column]]:
         """The complete rows of a block of whole records. The audit gains what became of its other lines."""
+        yield from self.batches(self.converted(data, audit), audit)
+
+    def converted(self, data: memoryview, audit: Audit) -> Unread:
+        """Find a block's cells and their values. The audit gains its number of lines."""
         text = Text(data)
         fields = Fields(text, self._layout, may_join_lines=not self._rows.parser.selection.every_row)
         audit.lines = int(fields.numbers[-1]) - 1
-        is_for_row_reader = np.ones(len(fields.line_ends), bool)
+        values = None
         if len(fields.lines) and not text.holds(0):  # The row reader refuses a NUL byte.
             values = self._values.read(text, fields)
-            handed = self._doubtful(text, fields, values)
-            has_every_line = len(fields.lines) == len(fields.line_ends)
-            lines = slice(len(fields.lines)) if has_every_line else fields.lines  # A slice needs no copy.
-            if batch := self._sifter.sift(fields.numbers[lines], values, handed, audit):
-                yield batch
-            is_for_row_reader[lines] = handed
+        return Unread(text, fields, values, np.ones(len(fields.line_ends), bool))
+
+    def batches(self, unread: Unread, audit: Audit) -> Iterator[Batch[Limbs] | Batch[Column]]:
+        batch, is_for_row_reader = self.sift(unread, audit)
+        if batch:
+            yield batch
         if is_for_row_reader.any():
-            yield from self._hand_over(fields, is_for_row_reader.nonzero()[0].tolist(), audit)
+            yield from self._hand_over(unread.fields, is_for_row_reader.nonzero()[0].tolist(), audit)
+
+    def sift(self, unread: Unread, audit: Audit) -> tuple[Batch[Limbs] | None, Flags]:
+        """Return the plain and complete rows, and for each line whether it is still to be read."""
+        text, fields, values, is_left = unread
+        if not values:
+            return None, is_left
+        handed = self._doubtful(text, fields, values)
+        if len(fields.lines) == len(fields.line_ends):  # A slice needs no copy.
+            return self._sifter.sift(fields.numbers[:-1], values, handed, audit), handed
+        batch = self._sifter.sift(fields.numbers[fields.lines], values, handed, audit)
+        is_left = is_left.copy()
+        is_left[fields.lines] = handed
+        return batch, is_left
 
     def _hand_over(self, fields: Fields, lines: list[int], audit: Audit) -> Iterator[Batch[Column]]:
         """Give these lines to the row reader. It cannot see that a plain row follows a footer, so that is done here."""

@@ -65,7 +65,7 @@ class Sifter:
             self._leave_out(lines, values, incomplete.nonzero()[0], handed, audit)
         table_rows = (with_value | wanted) & ~handed
         if table_rows.any():
-            audit.last_row = int(lines[-1 - table_rows[::-1].argmax()])
+            audit.last_row = max(audit.last_row, int(lines[-1 - table_rows[::-1].argmax()]))
         if not wanted.any():
             return None
 

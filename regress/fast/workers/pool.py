@@ -4,24 +4,23 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic
 
-from regress.core.batch import T
 from regress.fast.workers.future import Future
 from regress.fast.workers.process import SLOT_BYTES, SLOTS, Worker
-from regress.reader.scan import BlockRunner
+from regress.reader.scan import R, Runner
 
 # Windows cannot wait on more handles than this, as ProcessPoolExecutor documents. Nor could the parent feed many more.
 MOST_WORKERS = 61
 
 
-class WorkerPool(Generic[T]):
+class WorkerPool(Generic[R]):
     """Up to `size` workers, each with a runner of its own."""
 
-    def __init__(self, new_runner: Callable[[], BlockRunner[T]], size: int) -> None:
+    def __init__(self, new_runner: Callable[[], Runner[R]], size: int) -> None:
         self._new_runner = new_runner
         self._size = min(size, MOST_WORKERS)
-        self._pending: dict[Worker, deque[Future[T]]] = {}  # each worker's futures, oldest first
+        self._pending: dict[Worker, deque[Future[R]]] = {}  # each worker's futures, oldest first
 
-    def offer(self, block: memoryview) -> Future[T] | None:
+    def offer(self, block: memoryview) -> Future[R] | None:
         """Give the block to a worker and return its future, or return None if no worker can take it now."""
         if len(block) > SLOT_BYTES:
             return None
@@ -30,7 +29,7 @@ class WorkerPool(Generic[T]):
         if not worker:
             return None
         worker.give(block)
-        future: Future[T] = Future()
+        future: Future[R] = Future()
         self._pending[worker].append(future)
         return future
 
@@ -55,7 +54,7 @@ class WorkerPool(Generic[T]):
         while self._receive(timeout=0):
             pass
 
-    def wait_for(self, future: Future[T]) -> None:
+    def wait_for(self, future: Future[R]) -> None:
         while not future.is_done:
             self._receive(timeout=None)
 
@@ -69,7 +68,7 @@ class WorkerPool(Generic[T]):
             self._pending[worker].popleft().complete(worker.receive())
         return bool(ready)
 
-    def finish(self, parents_runner: BlockRunner[T]) -> list[Any]:
+    def finish(self, parents_runner: Runner[R]) -> list[Any]:
         """Return what each process's task has kept, the parent's first. They all finish at the same time."""
         for worker in self._pending:
             worker.ask_to_finish()

@@ -11,9 +11,8 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from regress.core.batch import T
 from regress.core.sharing import widen_pipe
-from regress.reader.scan import BlockRunner
+from regress.reader.scan import R, Runner
 
 if TYPE_CHECKING:
     import ctypes
@@ -61,7 +60,7 @@ class _Failure(NamedTuple):
 class Worker:
     """The parent's handle on a worker, which answers each request in turn. Raises OSError if none can be started."""
 
-    def __init__(self, new_runner: Callable[[], BlockRunner[T]]) -> None:
+    def __init__(self, new_runner: Callable[[], Runner[R]]) -> None:
         context = multiprocessing.get_context("fork") if CAN_FORK else multiprocessing.get_context("spawn")
         # A RawArray lies in a file, which a forked worker has no need of and a limit on files' sizes could forbid.
         memory = mmap.mmap(-1, SLOTS * SLOT_BYTES) if CAN_FORK else context.RawArray("B", SLOTS * SLOT_BYTES)
@@ -122,19 +121,18 @@ class Worker:
         return [worker for worker in workers if worker._ends.incoming in ready]
 
 
-def _work(new_runner: Callable[[], BlockRunner[T]], memory: "SharedMemory", ends: _Ends, parents_ends: _Ends) -> None:
+def _work(new_runner: Callable[[], Runner[R]], memory: "SharedMemory", ends: _Ends, parents_ends: _Ends) -> None:
     """The life of a worker. It leaves when its pipes close, as they do however the parent ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parents_ends.close()
     _leave_standard_streams()
     try:
-        from regress.fast.workers.runner import NumpyRunner
+        from regress.fast.workers.runner import accelerated
 
-        runner = new_runner()
-        numpy_runner = NumpyRunner(runner)
+        runner = accelerated(new_runner())
         blocks = memoryview(memory).cast("B")
         while place := ends.incoming.recv():
-            _answer(ends, numpy_runner.run(blocks[place]))
+            _answer(ends, runner.run(blocks[place]))
         _answer(ends, runner.finish())
     except MemoryError:
         os._exit(_OUT_OF_MEMORY)  # There may not be enough left to make a message.

@@ -1,16 +1,19 @@
 """One process's work on a block, with the block reader in place of the row reader. Importing this loads NumPy."""
 
 import functools
-from typing import Generic
+from typing import TYPE_CHECKING, Generic, cast
 
 import numpy as np
 
 from regress.core import host
 from regress.core.audit import Audit
-from regress.core.batch import Rows, T
+from regress.core.batch import Kept, Rows, T
 from regress.core.errors import RegressError
 from regress.fast.blocks.reader import BlockReader
-from regress.reader.scan import BlockResult, BlockRunner
+from regress.reader.scan import BlockResult, BlockRunner, R, Runner
+
+if TYPE_CHECKING:
+    from regress.reader.several import RunnerOfSeveral
 
 
 class NumpyRunner(Generic[T]):
@@ -19,8 +22,6 @@ class NumpyRunner(Generic[T]):
     def __init__(self, plain: BlockRunner[T]) -> None:
         self._plain = plain
         self._reader = BlockReader(plain.reader) if BlockReader.suits(plain.reader) else None
-        if host.is_the_command:
-            _keep_freed_memory()
 
     def run(self, block: memoryview) -> BlockResult[T] | RegressError:
         if not self._reader:
@@ -32,6 +33,20 @@ class NumpyRunner(Generic[T]):
             # The rows were not taken in order, so the row reader must say which error is the first.
             first = self._plain.run(block)
             return first if isinstance(first, RegressError) else error
+
+    def finish(self) -> Kept:
+        return self._plain.finish()
+
+
+def accelerated(plain: Runner[R]) -> Runner[R]:
+    """Return the runner that does this one's work with NumPy, and takes over what it has kept."""
+    if host.is_the_command:
+        _keep_freed_memory()
+    if isinstance(plain, BlockRunner):
+        return cast(Runner[R], NumpyRunner(plain))
+    from regress.fast.workers.several import NumpyRunnerOfSeveral
+
+    return cast(Runner[R], NumpyRunnerOfSeveral(cast("RunnerOfSeveral", plain)))
 
 
 @functools.cache

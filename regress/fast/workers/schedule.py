@@ -9,14 +9,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any, Generic
 
-from regress.core.batch import T
 from regress.core.switch import repays
 from regress.fast.workers.future import Future
-from regress.reader.scan import BlockRunner, Outcome, Piece
+from regress.reader.scan import Outcome, Piece, R, Runner
 
 if TYPE_CHECKING:
     from regress.fast.workers.pool import WorkerPool
-    from regress.fast.workers.runner import NumpyRunner
 
 # Starting workers is sure to be repaid by an input of this size, or by one whose first blocks have taken this long.
 BYTES_FOR_WORKERS = 16 << 20
@@ -24,7 +22,7 @@ SECONDS_FOR_WORKERS = 0.02
 _MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
 
 
-class Schedule(Generic[T]):
+class Schedule(Generic[R]):
     """The rest of a pass over a table.
 
     `runner` is the parent's, and has run the first `bytes_started` bytes. `size` is 0 where it cannot be known.
@@ -32,8 +30,8 @@ class Schedule(Generic[T]):
 
     def __init__(
         self,
-        runner: BlockRunner[T],
-        new_runner: Callable[[], BlockRunner[T]],
+        runner: Runner[R],
+        new_runner: Callable[[], Runner[R]],
         cores: int,
         size: int,
         bytes_started: int,
@@ -44,12 +42,12 @@ class Schedule(Generic[T]):
         self._size = size
         self._bytes_started = bytes_started
         self._seconds_working = 0.0
-        self._numpy_runner: NumpyRunner[T] | None = None
-        self._pool: WorkerPool[T] | None = None
+        self._is_accelerated = False
+        self._pool: WorkerPool[R] | None = None
 
-    def run(self, pieces: Iterator[Piece]) -> Generator[Outcome[T], None, list[Any]]:
+    def run(self, pieces: Iterator[Piece]) -> Generator[Outcome[R], None, list[Any]]:
         """Yield the pieces' outcomes in order, and then return what each process's task has kept."""
-        pending: deque[Future[T]] = deque()
+        pending: deque[Future[R]] = deque()
         try:
             for piece in pieces:
                 if not isinstance(piece, memoryview):
@@ -65,7 +63,7 @@ class Schedule(Generic[T]):
             if self._pool:
                 self._pool.stop()
 
-    def _outcomes(self, pending: deque[Future[T]], most_left: int) -> Iterator[Outcome[T]]:
+    def _outcomes(self, pending: deque[Future[R]], most_left: int) -> Iterator[Outcome[R]]:
         """Yield the oldest outcomes: those that have come, and as many more as must be waited for."""
         while pending and (pending[0].is_done or len(pending) > most_left):
             future = pending.popleft()
@@ -73,7 +71,7 @@ class Schedule(Generic[T]):
                 self._pool.wait_for(future)
             yield future.outcome
 
-    def _start(self, block: memoryview) -> Future[T]:
+    def _start(self, block: memoryview) -> Future[R]:
         self._bytes_started += len(block)
         if not self._pool and self._workers_repay():
             from regress.fast.workers.pool import WorkerPool
@@ -90,13 +88,14 @@ class Schedule(Generic[T]):
         most_is_to_come = not self._size or 2 * self._bytes_started < self._size
         return most_is_to_come and self._seconds_working > SECONDS_FOR_WORKERS
 
-    def _run_here(self, block: memoryview) -> Outcome[T]:
-        if not self._numpy_runner:
+    def _run_here(self, block: memoryview) -> Outcome[R]:
+        if not self._is_accelerated:
             # The parent loads NumPy only once its workers have their blocks, so that they load theirs meanwhile.
-            from regress.fast.workers.runner import NumpyRunner
+            from regress.fast.workers.runner import accelerated
 
-            self._numpy_runner = NumpyRunner(self._runner)
+            self._runner = accelerated(self._runner)
+            self._is_accelerated = True
         started = time.perf_counter()
-        outcome = self._numpy_runner.run(block)
+        outcome = self._runner.run(block)
         self._seconds_working += time.perf_counter() - started
         return outcome

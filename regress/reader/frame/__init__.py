@@ -10,16 +10,17 @@ truths.py    lets a test spell TRUE and FALSE in any case
 keys.py      the text of a key -> its value
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from regress.core import cells, dates
 from regress.core.batch import Dialect, Selection, T, Task
 from regress.core.errors import NoData
+from regress.core.jobs import Family, Job, Tally
 from regress.reader.conventions import Conventions
 from regress.reader.frame.arrays import dtype_kind
 from regress.reader.frame.columns import Column
 from regress.reader.frame.keys import key_reader
-from regress.reader.frame.scan import FrameParser, FramePass, GaplessParser, columns_read
+from regress.reader.frame.scan import ChunkRunner, FrameParser, FramePass, GaplessParser, columns_read, run_each
 from regress.reader.frame.survey import Survey
 from regress.reader.frame.tables import Table, table_of
 from regress.reader.frame.truths import in_any_case
@@ -55,6 +56,12 @@ class Frame:
         return Dialect()
 
     def scan(self, selection: Selection, new_task: Callable[[], Task[T]]) -> FramePass[T]:
+        return FramePass(self._table, self._runner(selection, new_task))
+
+    def scan_each(self, jobs: Sequence[Job], families: Sequence[Family]) -> list[Tally]:
+        return run_each(self._table, [self._runner(*job) for job in jobs])
+
+    def _runner(self, selection: Selection, new_task: Callable[[], Task[T]]) -> ChunkRunner[T]:
         if selection.test:
             selection = selection._replace(test=in_any_case(selection.test, self.schema))
         conventions = Conventions(".", False, self._hints.missing, self._hints.not_missing, self._day_first(selection))
@@ -62,7 +69,7 @@ class Frame:
         parser = parser_type(self.schema, selection, conventions)
         for column in columns_read(parser):
             self._survey.settle(column)
-        return FramePass(self._table, self._labels(selection), parser, new_task())
+        return ChunkRunner(self._table, self._labels(selection), parser, new_task())
 
     def _day_first(self, selection: Selection) -> tuple[tuple[int, bool], ...]:
         """Whether the day comes first, for each column of dates like 31/01/2024 that shows it."""

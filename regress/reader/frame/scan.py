@@ -8,6 +8,7 @@ from regress.core import cells
 from regress.core.audit import Audit, Key
 from regress.core.batch import Batch, Rows, T, Task
 from regress.core.errors import Origin, RegressError
+from regress.core.jobs import Tally, first_error
 from regress.core.switch import repays
 from regress.reader.frame.arrays import ROWS_AT_ONCE, Array
 from regress.reader.frame.columns import Column
@@ -44,35 +45,62 @@ def columns_read(parser: RowParser) -> list[int]:
 
 
 class FramePass(Generic[T]):
-    """`labels` are the columns in which a row may be labelled as a total."""
+    """Iterate for the task's result on each chunk of rows."""
+
+    def __init__(self, table: Table, runner: "ChunkRunner[T]") -> None:
+        self.audit = runner.audit
+        self.kept: list[Any] = []
+        self._table = table
+        self._runner = runner
+
+    def __iter__(self) -> Iterator[T]:
+        for chunk in _chunks(self._table, self._runner.wanted):
+            yield self._runner.run(chunk)
+        self.kept = [self._runner.task.finish()]
+
+
+def run_each(table: Table, runners: "Sequence[ChunkRunner[Any]]") -> list[Tally]:
+    """Give every chunk to all the runners, so that the rows are asked for only once."""
+    for chunk in _chunks(table, [column for runner in runners for column in runner.wanted]):
+        errors = []
+        for runner in runners:
+            try:
+                runner.run(chunk)
+            except RegressError as error:
+                errors.append(error)
+        if errors:
+            raise first_error(errors)
+    return [Tally(runner.audit, [runner.task.finish()]) for runner in runners]
+
+
+def _chunks(table: Table, wanted: list[Column]) -> Iterator[Chunk]:
+    """A prediction from a mean reads no column, but must still count the rows."""
+    return table.chunks(list(dict.fromkeys(wanted)) or table.columns[:1])
+
+
+class ChunkRunner(Generic[T]):
+    """Gives the rows of one chunk after another to a task. In the columns `labels`, a row may be called a total."""
 
     def __init__(self, table: Table, labels: Sequence[Column], parser: RowParser, task: Task[T]) -> None:
         self.audit = Audit()
-        self.kept: list[Any] = []
-        self._table = table
+        self.task = task
         self._parser = parser
-        self._task = task
         self._columns = {place: table.columns[place] for place in columns_read(parser)}
         self._total_finders = {column: TotalFinder(parser.conventions.not_missing) for column in labels}
         self._column_reader: ColumnReader | None = None
+        self._origin = Origin(unit="row")
+        self.wanted = [*self._columns.values(), *labels]
 
-    def __iter__(self) -> Iterator[T]:
-        """The task's result for each chunk of rows."""
-        wanted = list(dict.fromkeys([*self._columns.values(), *self._total_finders]))
-        if not wanted:  # A prediction from a mean reads no column, but must still count the rows.
-            wanted = self._table.columns[:1]
-        origin = Origin(unit="row")
-        for chunk in self._table.chunks(wanted):
-            length = len(chunk[wanted[0]])
-            audit = Audit()
-            try:
-                result = self._task.take(Rows(self._batches(chunk, length, audit), audit))
-            except RegressError as error:
-                raise error.within(origin) from None
-            self.audit.add(audit, origin)
-            origin = origin._replace(lines_before=origin.lines_before + length)
-            yield result
-        self.kept = [self._task.finish()]
+    def run(self, chunk: Chunk) -> T:
+        length = len(next(iter(chunk.values())))
+        audit = Audit()
+        try:
+            result = self.task.take(Rows(self._batches(chunk, length, audit), audit))
+        except RegressError as error:
+            raise error.within(self._origin) from None
+        self.audit.add(audit, self._origin)
+        self._origin = self._origin._replace(lines_before=self._origin.lines_before + length)
+        return result
 
     def _batches(self, chunk: Chunk, length: int, audit: Audit) -> Iterator[Batch[Any]]:
         """The rows that the accelerator takes, if it repays, and then all the others."""
