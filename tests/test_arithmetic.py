@@ -14,7 +14,7 @@ from regress.core.limbs import Limbs
 from regress.core.matmul import matmul
 from regress.core.quotients import nearest
 from regress.fast.products import ProductSums
-from regress.solver import Dependent
+from regress.solver import Dependent, factors
 from regress.solver.exact import Exact
 from regress.solver.refined import CERTAIN_BITS, Refined, is_near_a_tie
 from regress.sums.triangle import Sums
@@ -158,6 +158,46 @@ def test_the_refining_solver_ignores_the_hosts_decimal_settings(monkeypatch):
             monkeypatch.setattr(context, "Emax", 1)
         assert Refined(lower).solve(right, [1] * 4, 1) == expected
         assert is_near_a_tie(Fraction(3500)) and not is_near_a_tie(Fraction(1000, 3))
+
+
+def outcome(work):
+    try:
+        return work()
+    except Dependent as dependent:
+        return dependent.term, dependent.others
+
+
+@seeds(24)
+def test_the_refining_solver_gives_the_same_bits_with_its_accelerators(seed, reading):
+    rng = random.Random(seed)
+    size = rng.randint(1, 14)
+    offset = rng.choice([0, 0, 10**3, 10**5, 10**40])
+    scales = [10 ** rng.choice([0, 0, 3, 200]) for _ in range(size + 1)]
+    rows = [[(offset + rng.choice([0, rng.randint(-99, 99)])) * scale for scale in scales] for _ in range(size + 6)]
+    if seed % 3 == 0:  # The solution has zeros, and others that are short.
+        rows = [[*row[:-1], sum(row[:-1:2])] for row in rows]
+    if seed % 8 == 1:
+        rows = [[row[-2] - row[0], *row] for row in rows]
+    *lower, right = [[sum(row[i] * row[j] for row in rows) for j in range(i + 1)] for i in range(len(rows[0]))]
+
+    def results():
+        refined = Refined(lower)
+        later_first = range(len(lower))[::-2]
+        return (
+            refined.solve(right[:-1], [3] * len(lower), 7),
+            [refined.inverse_diagonal(row) for row in later_first],
+            [refined.inverse_column(row).values for row in later_first],
+            refined.increments(right[:-1]),
+        )
+
+    def kept_rows():
+        optional = set(range(0, len(lower), 2))
+        return factors.unexplained(lower, [row[-1] + 1 for row in lower], optional)
+
+    reading(fast=False)
+    expected = outcome(results), outcome(kept_rows)
+    reading(fast=True)
+    assert (outcome(results), outcome(kept_rows)) == expected
 
 
 def test_ties():

@@ -130,3 +130,20 @@ def test_a_polynomial_of_the_highest_degree(regress):
 )
 def test_the_ends_of_the_doubles(data, expected, regress):
     assert regress(data).out == expected + "\n"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_effects_are_the_same_from_pairs_of_entries_as_from_matrices(seed, regress, monkeypatch):
+    """The weights are none, few enough to divide by exactly, or so many that their reciprocals are rounded."""
+    rng = random.Random(seed)
+    weight = [lambda: 1, lambda: rng.randint(0, 3), lambda: rng.random()][seed % 3]
+    rows = [
+        [rng.randrange(70), rng.randrange(12), rng.choice("pqr"), weight(), rng.uniform(-9, 9), rng.randint(-99, 99)]
+        for _ in range(200)
+    ]
+    data = "a,b,k,w,x,y\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    options = ["y ~ x * k | a + b", "--stats", "se,rss", "--digits", 100, *(["-w", "w"] if seed % 3 else [])]
+    monkeypatch.setattr("regress.sums.absorb.LevelVectors._is_sparse", lambda *_: False)
+    expected = regress(data, *options)
+    monkeypatch.setattr("regress.sums.absorb.LevelVectors._is_sparse", lambda *_: True)
+    assert regress(data, *options) == expected and expected.status == 0

@@ -7,6 +7,8 @@
 from fractions import Fraction
 from typing import Protocol
 
+from regress.core.column import Column
+
 
 class System(Protocol):
     """A symmetric positive definite matrix M of integers, eliminated."""
@@ -20,8 +22,11 @@ class System(Protocol):
         Each is exact, or else is good to `bits` and rounds as the exact value does.
         """
 
-    def estimate(self, right: list[int]) -> list[Fraction]:
-        """Return z, as well as the elimination itself gives it."""
+    def inverse_diagonal(self, row: int) -> Fraction:
+        """Return an entry on the diagonal of M⁻¹."""
+
+    def inverse_column(self, row: int) -> Column:
+        """Return a column of M⁻¹, as well as the elimination itself gives it."""
 
     def quadratic(self, vector: list[int]) -> Fraction:
         """Return vector · M⁻¹ · vector."""
@@ -40,6 +45,12 @@ class Dependent(Exception):
         self.term = term
         self.others = others
         self.nearly = nearly
+
+
+def unit_vector(row: int, size: int) -> list[int]:
+    vector = [0] * size
+    vector[row] = 1
+    return vector
 
 
 def leading_zeros(vector: list[int]) -> int:

@@ -13,8 +13,9 @@ from fractions import Fraction
 from itertools import pairwise
 from operator import mul
 
+from regress.core.column import Column
 from regress.core.errors import Damaged
-from regress.solver import Dependent, leading_zeros
+from regress.solver import Dependent, leading_zeros, unit_vector
 
 # The measured cost of one step on one entry: a fixed part, and one for each pair of Python's 30-bit words.
 _SECONDS_A_STEP = 2e-7
@@ -25,7 +26,7 @@ _WORD_BITS = 30
 class Exact:
     """A `System`, from the lower triangle of its matrix, row by row.
 
-    >>> Exact([[2], [1, 3], [1, 2, 4]]).estimate([1, 0, 0])
+    >>> Exact([[2], [1, 3], [1, 2, 4]]).solve([1, 0, 0], units=[1, 1, 1], divisor=1)
     [Fraction(8, 13), Fraction(-2, 13), Fraction(-1, 13)]
     """
 
@@ -78,8 +79,12 @@ class Exact:
         denominator = self._pivots[-1] * divisor
         return [Fraction(value * unit, denominator) for value, unit in zip(self._substitute(eliminated), units)]
 
-    def estimate(self, right: list[int]) -> list[Fraction]:
-        return self.solve(right, [1] * len(right), 1)
+    def inverse_diagonal(self, row: int) -> Fraction:
+        return self.quadratic(unit_vector(row, len(self._rows)))
+
+    def inverse_column(self, row: int) -> Column:
+        eliminated, _ = self._eliminate(unit_vector(row, len(self._rows)), 0)
+        return Column(self._substitute(eliminated), self._pivots[-1])
 
     def quadratic(self, vector: list[int]) -> Fraction:
         # With a corner of zero, the bordered determinant is -det M times the quadratic.

@@ -10,24 +10,47 @@ computed w and d as given, the exact L·D·Lᵀ with L = w/d is therefore A - sI
 |E| < k(2k + 2)u. If every pivot is positive then so is that product, and the least eigenvalue of A is above s - |E|.
 With s at least 2|E|, |A⁻¹| < 2/s. The residual r is exact, so no entry of the solution is out by over k·max|r|·2/s.
 The probe below only chooses a precision at which the corrections will shrink quickly.
+
+A solution is a function of the true one alone, however it was approached: an entry is either exact, or the middle of
+the short step of a binary grid that holds it. So it is the same if the corrections come from `fast.corrections`.
 """
 
 import decimal
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from fractions import Fraction
 from functools import cached_property
 from operator import mul
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from regress.core.column import Column
 from regress.core.decimals import context
 from regress.core.errors import Damaged
-from regress.solver.factors import PRIME, Factors, FixedPoint, Modular, Stalled, fixed, independent, residues, root_bits
+from regress.solver import unit_vector
+from regress.solver.factors import (
+    PRIME,
+    Approximation,
+    Factors,
+    FixedPoint,
+    Modular,
+    Stalled,
+    doubles_repay,
+    error_bound,
+    fixed,
+    independent,
+    residues,
+    root_bits,
+)
+
+if TYPE_CHECKING:
+    from regress.fast.corrections import Corrector
 
 CERTAIN_BITS = 480  # so that 100 digits are nearly always far from a tie
 _USUAL_BITS = 120  # which gives the inverse its 30 digits
 _FIRST_CONDITION = 40  # bits
-_ENOUGH_BITS = 400  # beyond the precision, so that 100 digits are nearly always settled at the first look
+_LEAST_GRID_BITS = 400  # in an entry of a solution, so that 100 digits of what follows from it are nearly always right
+_FIRST_LOOK_BITS = 30  # beyond the grid, so that most solutions are settled at the first look
+_CHANCE_BITS = 20
 _GAIN_MARGIN = 20  # bits, by which a correction is trusted less than the factors would allow
 
 # A tie has one more digit, or one more bit, than the roundings that it lies between.
@@ -37,66 +60,82 @@ _DOUBTFUL_DIGIT = 120
 _LEAST_NORMAL_DOUBLE = 2.0**-1022
 
 
-class _Approximation(NamedTuple):
-    """A solution whose entry j is within `error` of `scaled[j]`, both over 2**(bits + shifts[j])."""
+class _Elimination(NamedTuple):
+    """The factors of A - sI. Their precision has three parts: the condition's bits, the spare bits, and those of s."""
 
-    scaled: list[int]
-    error: int
-    bits: int
+    factors: Factors
+    bits: int  # the precision
+    spare: int  # those that are left for the results
+    inverse_bits: int  # |A⁻¹| is proved to be less than two to this power.
+    is_well_conditioned: bool
 
 
 class Refined:
-    """A `System`. With `certain`, each quadratic is proved good to CERTAIN_BITS, for the price of a second elimination.
-
-    The precision has three parts: the bits that the matrix's condition costs, spare bits, which are what is left for
-    the results, and those of s.
-    """
+    """A `System`. With `certain`, a second elimination proves each quadratic good to CERTAIN_BITS."""
 
     is_exact = False
 
     def __init__(self, lower: list[list[int]], *, certain: bool = False) -> None:
         self._lower = lower
+        self._certain = certain
         self._shifts = [root_bits(row[-1]) for row in lower]  # which scale M to A
-        self._least_shift = (4 * len(lower) * (len(lower) + 1)).bit_length()  # s, as a power of two times u
+        self._inverse_diagonal: dict[int, Fraction] = {}
+        self._inverse_columns: dict[int, tuple[list[int], int]] = {}
+        self._corrector: Corrector | None = None
+        if doubles_repay(lower):
+            from regress.fast import corrections
+
+            self._corrector = corrections.Corrector.of(lower, self._shifts)
+        self.is_well_conditioned = bool(self._corrector) or self._elimination.is_well_conditioned
+
+    @cached_property
+    def _elimination(self) -> _Elimination:
+        """The first, at rising precisions, that does not stall."""
         condition = _FIRST_CONDITION
         last_pivot = Fraction(0)
         while True:
+            # Each correction gains about the spare bits, and a few of them must make up for the condition.
+            spare = max(CERTAIN_BITS + 2 if self._certain else _USUAL_BITS, condition // 4)
             try:
-                self._eliminate(condition, certain)
-                break
+                return self._eliminate(condition, spare)
             except Stalled as stall:
                 self._refuse_dependence()
-                pivot = Fraction(stall.pivot, 1 << self._bits)
+                pivot = Fraction(stall.pivot, 1 << (condition + spare + self._least_shift))
                 if last_pivot < 0 and abs(pivot - last_pivot) < abs(last_pivot) / 2:
                     raise Damaged from None  # The same negative pivot at two precisions is not from rounding.
                 last_pivot = pivot
                 condition = 2 * condition + 100
-        self.is_well_conditioned = condition == _FIRST_CONDITION
 
-    def _eliminate(self, condition: int, certain: bool) -> None:
+    @property
+    def _least_shift(self) -> int:
+        """The least s that the bound allows, as a power of two times u."""
+        return (4 * len(self._lower) * (len(self._lower) + 1)).bit_length()
+
+    def _eliminate(self, condition: int, spare: int) -> _Elimination:
         """Factor at a precision for a condition of so many bits, or raise Stalled if the matrix is worse than that."""
-        # Each correction gains about the spare bits, and a few of them must make up for the condition.
-        self._spare = max(CERTAIN_BITS + 2 if certain else _USUAL_BITS, condition // 4)
-        self._bits = condition + self._spare + self._least_shift
-        self._factors = self._factor(self._least_shift, least_pivot=1 << (self._bits - condition))
-        self._proved_shift = self._least_shift
+        shift = self._least_shift
+        bits = condition + spare + shift
+        factors = self._factor(bits, shift, least_pivot=1 << (bits - condition))
 
         # Pivots can look sound when the matrix is not, but an arbitrary vector's solution is then large.
         probe = [pow(3, 100 + i, PRIME) - PRIME // 2 for i in range(len(self._lower))]
-        if max(map(abs, self._factors.solve(probe))) > PRIME << condition:
+        if max(map(abs, factors.solve(probe))) > PRIME << condition:
             raise Stalled(0)
 
-        if certain:
+        if self._certain:
             # The factors are of A to within 2s. This proves that to be 2**-CERTAIN_BITS of its least eigenvalue.
-            self._proved_shift += self._spare
-            self._factor(self._proved_shift, least_pivot=1)
+            shift += spare
+            self._factor(bits, shift, least_pivot=1)
+        return _Elimination(factors, bits, spare, bits - shift + 1, condition == _FIRST_CONDITION)
 
-    def _factor(self, shift: int, least_pivot: int) -> Factors:
+    def _factor(self, bits: int, shift: int, least_pivot: int) -> Factors:
         """Return the factors of A - sI, where s is u times 2**shift."""
-        factors = FixedPoint(self._bits, least_pivot)
-        for row in fixed(self._lower, self._shifts, self._bits):
+        factors = FixedPoint(bits, least_pivot)
+        lower = fixed(self._lower, self._shifts, bits)
+        for row in lower:
             row[-1] -= 1 << shift
-            factors.extend(row)
+        if stall := next(factors.extend_all(lower), None):
+            raise Stalled(stall.pivot)
         return factors
 
     @cached_property
@@ -110,32 +149,35 @@ class Refined:
         _ = self._modular
 
     def solve(self, right: list[int], units: list[int], divisor: int, bits: int = 0) -> list[Fraction]:
-        """An entry is settled when its range holds no edge of a rounding, or when it proves to be that edge."""
+        """An entry is settled when its range holds no edge of a rounding or of the grid, or it proves to be one."""
+        grid_bits = max(bits, _LEAST_GRID_BITS)
         settled: dict[int, Fraction] = {}
         modular_solution: list[int] = []
-        approximations = self._approximations(right)
+        approximations = self._approximations(right, grid_bits + _FIRST_LOOK_BITS)
         while len(settled) < len(right):
             scaled, error, scaled_bits = next(approximations)
             for j in set(range(len(right))) - set(settled):
                 unit = Fraction(units[j], divisor << (scaled_bits + self._shifts[j]))
-                edge = _edge_between((scaled[j] - error) * unit, (scaled[j] + error) * unit) if error else None
-                if edge is None:
-                    if error << bits <= abs(scaled[j]):
-                        settled[j] = scaled[j] * unit
-                    continue
-                if not modular_solution:
-                    modular_solution = self._modular.solve([value % PRIME for value in right])
-                if (modular_solution[j] * units[j] * edge.denominator - edge.numerator * divisor) % PRIME == 0:
-                    settled[j] = edge
+                value, is_edge = _representative((scaled[j] - error) * unit, (scaled[j] + error) * unit, grid_bits)
+                if is_edge and error:
+                    if value and error << (grid_bits + _CHANCE_BITS) > abs(scaled[j]):
+                        continue  # So wide a range may hold an edge by chance, and to narrow it is cheaper than to ask.
+                    modular_solution = modular_solution or self._modular.solve([entry % PRIME for entry in right])
+                    if (modular_solution[j] * units[j] * value.denominator - value.numerator * divisor) % PRIME:
+                        continue
+                settled[j] = value
         return [settled[j] for j in range(len(right))]
 
-    def _approximations(self, right: list[int]) -> Iterator[_Approximation]:
-        """Yield ever better solutions, from the first that is likely to be good enough."""
+    def _approximations(self, right: list[int], enough: int) -> Iterator[Approximation]:
+        """Yield ever better solutions, from the first whose largest entry is good to `enough` bits."""
+        if not any(right):
+            yield Approximation(right, 0, 0)
+        if self._corrector:
+            yield from self._corrector.approximations(right, enough)
+        factors, _, spare, inverse_bits, _ = self._elimination
         top = max(self._shifts)
         matrix = self._square_matrix(top)
-        gain = self._spare - _GAIN_MARGIN
-        inverse_bits = self._bits - self._proved_shift + 1  # |A⁻¹| < 2/s
-        enough = self._bits - self._proved_shift + _ENOUGH_BITS
+        gain = spare - _GAIN_MARGIN
         # Throughout, z[j] is near scaled[j] / 2**(done + shifts[j]), and the residual is exact, times 2**(done + top).
         done = 0
         scaled = [0] * len(right)
@@ -143,12 +185,12 @@ class Refined:
         while True:
             done += gain
             residual = [value << gain for value in residual]
-            step = self._factors.solve([value >> (top + shift) for value, shift in zip(residual, self._shifts)])
+            step = factors.solve([value >> (top + shift) for value, shift in zip(residual, self._shifts)])
             scaled = [(value << gain) + correction for value, correction in zip(scaled, step)]
             residual = [value - sum(map(mul, row, step)) for value, row in zip(residual, matrix)]
-            if done >= enough or not any(residual):
-                worst = max(_shifted_up(abs(value), top + shift) for value, shift in zip(residual, self._shifts))
-                yield _Approximation(scaled, (worst * len(right)) << inverse_bits, done)
+            error = error_bound(residual, self._shifts, inverse_bits)
+            if error << enough <= max(map(abs, scaled)):
+                yield Approximation(scaled, error, done)
 
     def _square_matrix(self, top: int) -> list[list[int]]:
         """Return all of M, with column j times 2**(top - shifts[j])."""
@@ -158,36 +200,83 @@ class Refined:
     def _scaled(self, vector: list[int]) -> tuple[list[int], int]:
         """Return the vector for A rather than M, lengthened far beyond the precision; and by how many bits."""
         largest = max((value.bit_length() - shift for value, shift in zip(vector, self._shifts) if value), default=0)
-        bits = 2 * self._bits - self._spare + max(0, -largest)
+        bits = 2 * self._elimination.bits - self._elimination.spare + max(0, -largest)
         return [(value << bits) >> shift if value else 0 for value, shift in zip(vector, self._shifts)], bits
 
-    def estimate(self, right: list[int]) -> list[Fraction]:
-        scaled, bits = self._scaled(right)
-        solution = self._factors.solve(scaled)
-        return [Fraction(value, 1 << (bits + shift)) for value, shift in zip(solution, self._shifts)]
+    def _scaled_units(self, first: int, known: Container[int]) -> dict[int, tuple[list[int], int]]:
+        """Return the scaled unit vectors from a row on, less those that are known.
+
+        A caller that wants one will want the later ones too, and many vectors are solved much sooner together.
+        """
+        size = len(self._lower)
+        return {row: self._scaled(unit_vector(row, size)) for row in range(first, size) if row not in known}
+
+    def inverse_diagonal(self, row: int) -> Fraction:
+        if row not in self._inverse_diagonal:
+            factors = self._elimination.factors
+            units = self._scaled_units(row, self._inverse_diagonal)
+            eliminated = factors.forward_all([vector for vector, _ in units.values()])
+            for (later, (_, bits)), vector in zip(units.items(), eliminated):
+                self._inverse_diagonal[later] = Fraction(sum(_increments(factors, vector)), 1 << (2 * bits))
+        return self._inverse_diagonal[row]
+
+    def inverse_column(self, row: int) -> Column:
+        if row not in self._inverse_columns:
+            units = self._scaled_units(row, self._inverse_columns)
+            solutions = self._elimination.factors.solve_all([vector for vector, _ in units.values()])
+            for (later, (_, bits)), solution in zip(units.items(), solutions):
+                self._inverse_columns[later] = solution, bits
+        solution, bits = self._inverse_columns[row]
+        top = max(self._shifts)
+        return Column([value << (top - shift) for value, shift in zip(solution, self._shifts)], 1 << (bits + top))
 
     def quadratic(self, vector: list[int]) -> Fraction:
+        factors = self._elimination.factors
         scaled, bits = self._scaled(vector)
-        return Fraction(sum(_increments(self._factors, scaled)), 1 << (2 * bits))
+        return Fraction(sum(_increments(factors, factors.forward(scaled))), 1 << (2 * bits))
 
     def increments(self, vector: list[int]) -> list[Fraction]:
+        factors = self._elimination.factors
         scaled, bits = self._scaled(vector)
-        return [Fraction(increment, 1 << (2 * bits)) for increment in _increments(self._factors, scaled)]
+        return [Fraction(increment, 1 << (2 * bits)) for increment in _increments(factors, factors.forward(scaled))]
 
     def equals(self, vector: list[int], value: int) -> bool:
-        quadratic = sum(_increments(self._modular, [entry % PRIME for entry in vector]))
+        quadratic = sum(_increments(self._modular, self._modular.forward([entry % PRIME for entry in vector])))
         return (quadratic - value) % PRIME == 0
 
 
-def _increments(factors: Factors, vector: list[int]) -> list[int]:
-    """Return each w²/d, where L·w = vector. They add up to the quadratic."""
-    eliminated = factors.forward(vector)
+def _increments(factors: Factors, eliminated: list[int]) -> list[int]:
+    """Return each w²/d, where L·w is some vector. They add up to its quadratic."""
     return list(map(mul, eliminated, factors.divide(eliminated)))
 
 
-def _shifted_up(value: int, shift: int) -> int:
-    """Return value / 2**shift, rounded up."""
-    return -(-value >> shift)
+def _representative(low: Fraction, high: Fraction, bits: int) -> tuple[Fraction, bool]:
+    """Return an edge in this range and True; or else a number that stands for all of the range, and False.
+
+    That number is the middle of their step of a grid of so many bits, unless it would round differently from them.
+    Then it is on the first finer grid on which it would not.
+
+    >>> value, is_edge = _representative(Fraction(1, 3), Fraction(1, 3), 400)
+    >>> abs(3 * value - 1) < 2**-400, is_edge
+    (True, False)
+    """
+    if (edge := _edge_between(low, high)) is not None:
+        return edge, True
+    while True:
+        step = Fraction(2) ** (_exponent(low) - bits)
+        above = math.ceil(low / step) * step
+        if above <= high:
+            return above, True
+        middle = above - step / 2
+        if _edge_between(min(low, middle), max(high, middle)) is None:
+            return middle, False
+        bits *= 2
+
+
+def _exponent(value: Fraction) -> int:
+    """Return the binary logarithm of its size, rounded down."""
+    exponent = value.numerator.bit_length() - value.denominator.bit_length()
+    return exponent if abs(value) >= Fraction(2) ** exponent else exponent - 1
 
 
 def _edge_between(low: Fraction, high: Fraction) -> Fraction | None:
@@ -195,8 +284,7 @@ def _edge_between(low: Fraction, high: Fraction) -> Fraction | None:
     if low <= 0 <= high:
         return Fraction(0)
     next_decimal = Fraction(context(_TIE_DIGITS, decimal.ROUND_CEILING).divide(low.numerator, low.denominator))
-    exponent = low.numerator.bit_length() - low.denominator.bit_length()  # to within one
-    grain = Fraction(2) ** (exponent - _TIE_BITS - 2)
+    grain = Fraction(2) ** (_exponent(low) - _TIE_BITS - 2)
     edge = min(next_decimal, math.ceil(low / grain) * grain)
     return edge if edge <= high else None
 

@@ -20,7 +20,6 @@ _CANCELLING_BITS = 40  # of those, which a sum of squares may lose as a differen
 _MORE_BITS = 400
 
 # A message names the terms that a dependent one is made of, but not those with less than such a share in it.
-_LEAST_SHARE_BITS = 60
 _LEAST_SHARE_OF_SQUARES = Fraction(1, 10**16)
 
 
@@ -111,15 +110,19 @@ class Solution:
     def unit_variance(self, place: int) -> Fraction:
         """Return the variance of a term's coefficient, for errors of variance 1."""
         if place not in self._unit_variances:
-            inverse_entry = self.system.quadratic(_unit_vector(place, self.places))
+            inverse_entry = self.system.inverse_diagonal(self.places.index(place))
             self._unit_variances[place] = inverse_entry * _square_scale(self.sums, place)
         return self._unit_variances[place]
 
     def unit_covariances(self, place: int) -> dict[int, Fraction]:
         """Return the covariances of a term's coefficient with each of them, for errors of variance 1."""
-        inverse_column = self.system.estimate(_unit_vector(place, self.places))
-        scale = self.sums.unit * self.sums.scales[place]
-        return {other: entry * (scale * self.sums.scales[other]) for other, entry in zip(self.places, inverse_column)}
+        column = self.system.inverse_column(self.places.index(place))
+        scales = self.sums.scales
+        scale = self.sums.unit * scales[place]
+        return {
+            other: Fraction(entry * scale * scales[other], column.scale)
+            for other, entry in zip(self.places, column.values)
+        }
 
     def explained(self, place: int) -> dict[int, Fraction]:
         """Return how much of one term's sum of squares each of those in the system explains, beyond those before it."""
@@ -200,22 +203,17 @@ def _independent(problem: Problem, places: list[int]) -> list[int]:
     """Return the places, less the optional ones that are combinations of those before them."""
     from regress.solver import factors
 
-    sums = problem.sums
-    arithmetic: factors.Factors
-    if problem.raw:
-        # Each term is scaled by its raw sum of squares, so its pivot is the share of that which is left unexplained.
-        raw_squares = [int(problem.raw.value(place, place) * _square_scale(sums, place)) for place in places]
-        bits = 3 * EXPLAINED_BITS
-        lower = factors.fixed(sums.lower(places), [factors.root_bits(square) for square in raw_squares], bits)
-        arithmetic = factors.FixedPoint(bits, 1 << (bits - EXPLAINED_BITS), 1 << (bits - _LEAST_SHARE_BITS))
-    else:
-        lower = factors.residues(sums.lower(places))
-        arithmetic = factors.Modular()
+    lower = problem.sums.lower(places)
     optional_rows = {row for row, place in enumerate(places) if place in problem.optional}
     try:
-        return [places[row] for row in factors.independent(arithmetic, lower, optional_rows)]
+        if problem.raw:
+            squares = [int(problem.raw.value(place, place) * _square_scale(problem.sums, place)) for place in places]
+            rows = factors.unexplained(lower, squares, optional_rows)
+        else:
+            rows = factors.independent(factors.Modular(), factors.residues(lower), optional_rows)
     except Dependent as dependence:
         raise _in_places(dependence, places) from None
+    return [places[row] for row in rows]
 
 
 def _refuse_hidden_dependence(sums: Sums, places: list[int], system: System, suspects: RoundedTerms) -> None:
@@ -230,22 +228,18 @@ def _refuse_hidden_dependence(sums: Sums, places: list[int], system: System, sus
         return sums.spread(place, centred=is_centred) * _square_scale(sums, place)
 
     for place in reversed(suspects.rounded):
-        unit_vector = _unit_vector(place, places)
-        inverse_entry = system.quadratic(unit_vector)
+        inverse_entry = system.inverse_diagonal(places.index(place))
         if inverse_entry * spread(place) > HIDDEN_INFLATION:
             squares = spread(place)
         elif place in suspects.computed and inverse_entry * sums.at(place, place) > ROUNDING_INFLATION:
             squares = Fraction(sums.at(place, place))
         else:
             continue
-        least = inverse_entry**2 * squares * _LEAST_SHARE_OF_SQUARES
-        inverse_column = zip(places, system.estimate(unit_vector))
+        column = system.inverse_column(places.index(place))
+        least = (inverse_entry * column.scale) ** 2 * squares * _LEAST_SHARE_OF_SQUARES
+        inverse_column = zip(places, column.values)
         others = [other for other, entry in inverse_column if other != place and entry**2 * spread(other) > least]
         raise Dependent(place, others, nearly=True)
-
-
-def _unit_vector(place: int, places: list[int]) -> list[int]:
-    return [int(other == place) for other in places]
 
 
 def _square_scale(sums: Sums, place: int) -> int:

@@ -10,6 +10,7 @@ need the same sum without the weights, where s is a cluster's scores.
 
 The sum over levels is a product of matrices. For BLAS to make it exactly, each s is cut into digits so short that no
 sum of their products outgrows a double, and the products are put together again as Python integers.
+Where another effect has many levels, each s is long and mostly zeros, and only its other entries are multiplied.
 """
 
 import math
@@ -24,7 +25,7 @@ from regress.core.limbs import BITS, NARROW, Limbs
 from regress.core.matmul import matmul
 from regress.core.ndarrays import AnyInts, BigInts, Floats, Ints
 from regress.sums.levels import Tables
-from regress.sums.triangle import CONSTANT, TOTAL_WEIGHT, Sums
+from regress.sums.triangle import CONSTANT, TOTAL_WEIGHT, Sums, triangle_size
 from regress.terms.design import Positions, Span
 
 ROUNDED_BITS = 256  # to which 1/weight is taken, where a common denominator would be too long
@@ -34,6 +35,12 @@ _DIGIT_ROW_BITS = 20  # A matrix of digits has fewer than 2**20 rows.
 _CELLS_AT_ONCE = 1 << 20  # in a matrix of digits
 _FEWEST_LEVELS_AT_ONCE = 256
 _MOST_WAITING_PRODUCTS = 16 * _CELLS_AT_ONCE
+_PAIRS_AT_ONCE = 1 << 15
+_MOST_EXACT_BITS_IN_ALL = 1 << 27  # That denominator makes every entry of the triangle as long as itself.
+
+# Costs, in products by BLAS: of one product of parts that is scattered, and of putting one into a Python integer.
+_SCATTER_COST = 300
+_PYTHON_COST = 5000
 
 
 class _TermEntries(NamedTuple):
@@ -122,18 +129,47 @@ class LevelVectors:
         # Even the least of the reciprocals must keep its bits, if they are rounded.
         denominator = exact_denominator or 1 << (ROUNDED_BITS + (max(weights) // self.weights.scale).bit_length())
         reciprocals = [denominator * self.weights.scale // weight for weight in weights]
+        times = Limbs.table(reciprocals)
+        if self._is_sparse(times, len(weights) if exact_denominator else None):
+            totals = self._sparse_outer(times.take(class_of_level))
+            return Sums(0, denominator, tuple(self.scales()), totals), bool(exact_denominator)
         if exact_denominator:
             return self.triangle(self.outer(class_of_level, reciprocals), 0, denominator), True
-        return self.triangle(self.outer(times=Limbs.table(reciprocals).take(class_of_level)), 0, denominator), False
+        return self.triangle(self.outer(times=times.take(class_of_level)), 0, denominator), False
 
     def _common_denominator(self) -> int | None:
         """Return the least one for every 1/weight, unless it is too long."""
+        most_bits = min(_EXACT_BITS, max(ROUNDED_BITS, _MOST_EXACT_BITS_IN_ALL // triangle_size(self.size)))
         common = 1
         for weight in self._classes.numerators:
             common = math.lcm(common, Fraction(weight, self.weights.scale).numerator)
-            if self._is_weighted and common.bit_length() > _EXACT_BITS:
+            if self._is_weighted and common.bit_length() > most_bits:
                 return None
         return common
+
+    def _is_sparse(self, times: Limbs, classes: int | None) -> bool:
+        """Whether `_sparse_outer` is quicker than `outer`, which takes `times` by so many classes or else by level."""
+        rows = self._digit_rows()
+        parts = times.size.bit_length() // BITS + 1
+        left_rows = rows if classes else rows + 2 * parts * self.size
+        dense_cost = rows * left_rows * (self.count + _PYTHON_COST * (classes or 1))
+        entries = sum(np.bincount(term.levels, minlength=self.count) for term in self._terms)
+        pairs = int(np.sum(entries * (entries + 1) // 2))
+        return (pairs * _SCATTER_COST + triangle_size(self.size) * _PYTHON_COST) * (parts + 1) < dense_cost
+
+    def _sparse_outer(self, times: Limbs) -> list[int]:
+        """Return the triangle of numerators of Σ s·sᵀ, each times its level's number, from pairs of listed entries."""
+        totals = Limbs.zeros(triangle_size(self.size))
+        for count, later in enumerate(self._terms, 1):
+            for earlier in self._terms[:count]:
+                for mine, theirs in _pairs_in_a_level(later, earlier):
+                    i = later.places[mine].astype(np.int64) + later.span.places.start
+                    j = earlier.places[theirs].astype(np.int64) + earlier.span.places.start
+                    i, j = np.maximum(i, j), np.minimum(i, j)
+                    products = later.values.take(mine).numerators() * earlier.values.take(theirs).numerators()
+                    products *= times.take(later.levels[mine])
+                    totals = totals.added_at(i * (i + 1) // 2 + j, products, most=len(mine))
+        return totals.tightened().column().values
 
     def outer(
         self, classes: Ints | None = None, multiples: Sequence[int] = (1,), times: Limbs | None = None
@@ -167,10 +203,13 @@ class LevelVectors:
 
     def _chunks(self) -> Iterator[slice]:
         """Yield as many levels at a time as make a matrix of digits of a modest size."""
-        rows = sum(len(term.span.places) * (term.values.size.bit_length() // _DIGIT_BITS + 1) for term in self._terms)
-        step = max(_FEWEST_LEVELS_AT_ONCE, _CELLS_AT_ONCE // rows)
+        step = max(_FEWEST_LEVELS_AT_ONCE, _CELLS_AT_ONCE // self._digit_rows())
         for start in range(0, self.count, step):
             yield slice(start, min(start + step, self.count))
+
+    def _digit_rows(self) -> int:
+        """Return about how many rows a matrix of digits has."""
+        return sum(len(term.span.places) * (term.values.size.bit_length() // _DIGIT_BITS + 1) for term in self._terms)
 
     def _digits(self, chunk: slice, order: Ints | None = None, times: Limbs | None = None) -> _Digits:
         """Return these levels' vectors, in this order, each times its level's number.
@@ -269,6 +308,17 @@ def _digits_of(values: Limbs) -> Iterator[tuple[int, Ints]]:
         else:
             yield BITS * k, part & ((1 << _DIGIT_BITS) - 1)
             yield BITS * k + _DIGIT_BITS, part >> _DIGIT_BITS
+
+
+def _pairs_in_a_level(later: _TermEntries, earlier: _TermEntries) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the entries of two terms that share a level, some pairs at a time. No pair comes in both orders."""
+    starts = np.searchsorted(earlier.levels, later.levels, "left")
+    stops = np.searchsorted(earlier.levels, later.levels, "right")
+    if later is earlier:
+        stops = np.arange(1, len(starts) + 1)
+    for _, entries in _runs(np.cumsum(stops - starts) // _PAIRS_AT_ONCE):
+        owners, partners = _ranges(starts[entries], stops[entries])
+        yield owners + entries.start, partners
 
 
 def _runs(sorted_values: Ints) -> Iterator[tuple[int, slice]]:

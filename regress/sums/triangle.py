@@ -10,7 +10,7 @@ With the terms in the order 1, x, y, the lower triangle holds all that the norma
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from operator import add, mul
+from operator import add, lt, mul
 from typing import NamedTuple
 
 from regress.core.column import Column
@@ -80,7 +80,13 @@ class Sums(NamedTuple):
 
     def lower(self, places: Sequence[int]) -> list[list[int]]:
         """Return the triangle of these places alone, as rows."""
-        return [[self.at(i, j) for j in places[: row + 1]] for row, i in enumerate(places)]
+        if all(map(lt, places, places[1:])):
+            return [list(map(self.row(i).__getitem__, places[:count])) for count, i in enumerate(places, 1)]
+        return [[self.at(i, j) for j in places[:count]] for count, i in enumerate(places, 1)]
+
+    def row(self, i: int) -> list[int]:
+        """Return the numerators for a term with each up to itself."""
+        return self.totals[triangle_size(i) : triangle_size(i + 1)]
 
     def select(self, places: Sequence[int]) -> "Sums":
         """Return the sums of these terms alone, in this order."""
@@ -117,15 +123,20 @@ class Sums(NamedTuple):
         unit = weight.denominator
         scales = [1]
         totals = [weight.numerator]
+        common = math.lcm(*self.scales)
+        factors = [unit * common // self.scales[CONSTANT]]  # which put each term in its new scale, over `common`
         for i in range(1, len(self.scales)):
-            # These ratios lack only this term's scale. They are not Fractions, which would be several times slower.
-            row_denominator = self.unit * self.scales[i]
-            ratios = [(self.at(i, j) * unit * scales[j], row_denominator * self.scales[j]) for j in range(i)]
-            scale = math.lcm(*{below // math.gcd(above, below) for above, below in ratios if above})
+            # These fractions lack only this term's scale.
+            numerators = list(map(mul, self.row(i), factors))
+            denominator = self.unit * self.scales[i] * common
+            divisor = math.gcd(denominator, *numerators)
+            scale = denominator // divisor
             square = self.value(i, i) * unit
-            scale *= (square * scale**2).denominator
+            further = (square * scale**2).denominator
+            scale *= further
             scales.append(scale)
-            totals += [above * scale // below for above, below in ratios]
+            factors.append(unit * scale * common // self.scales[i])
+            totals += [numerator // divisor * further for numerator in numerators]
             totals.append(int(square * scale**2))
         return Sums(self.n, unit, tuple(scales), totals)
 
