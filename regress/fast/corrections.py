@@ -47,7 +47,7 @@ def well_conditioned(lower: list[list[int]], shifts: list[int]) -> Floats | None
         np.linalg.cholesky(matrix - np.eye(len(lower)) * 2.0 ** (1 - INVERSE_BITS))
     except np.linalg.LinAlgError:
         return None
-    return matrix
+    return np.asarray(matrix, float)
 
 
 class Corrector:
@@ -55,7 +55,7 @@ class Corrector:
 
     def __init__(self, lower: list[list[int]], shifts: list[int], scaled: Floats) -> None:
         self._shifts = shifts
-        self._inverse = np.linalg.inv(scaled)
+        self._inverse = np.linalg.inv(scaled).astype(float, copy=False)
         self._matrix = LongMatrix.symmetric(lower)
 
     @staticmethod

@@ -6,7 +6,6 @@ every number is the same, to the last bit.
 """
 
 from collections.abc import Iterator
-from itertools import repeat
 
 import numpy as np
 
@@ -98,7 +97,7 @@ def _numbers_of(places: Ints) -> list[int]:
         for first in range(_DIGITS_IN_A_WORD)
     )
     written = np.frombuffer(total.to_bytes(2 * len(biased), "little"), f"V{2 * len(biases)}")
-    bias, *numbers = map(int.from_bytes, written.tolist(), repeat("little"))
+    bias, *numbers = [int.from_bytes(row, "little") for row in written.tolist()]
     return [number - bias for number in numbers]
 
 
