@@ -9,6 +9,7 @@ import oracle
 import pytest
 from conftest import seeds
 
+from regress import fit
 from regress.core.index import Index
 from regress.core.limbs import Limbs
 from regress.core.matmul import matmul
@@ -158,6 +159,43 @@ def test_the_refining_solver_ignores_the_hosts_decimal_settings(monkeypatch):
             monkeypatch.setattr(context, "Emax", 1)
         assert Refined(lower).solve(right, [1] * 4, 1) == expected
         assert is_near_a_tie(Fraction(3500)) and not is_near_a_tie(Fraction(1000, 3))
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"x": ["x1", "x2"], "poly": 12, "digits": 40},
+        {"robust": True, "test": ["x1 = x2, x3 = 0"]},
+        {"anova": True, "stats": ["vif", "cov", "aic"], "digits": 100},
+        {"x": ["x1"], "absorb": ["a", "b"], "weights": "w", "cluster": "b"},
+    ],
+)
+def test_no_fit_depends_on_the_decimal_context_or_changes_it(keywords, fast, reading, monkeypatch):
+    rng = random.Random(5)
+    table = {name: [rng.uniform(1, 9) for _ in range(90)] for name in [*(f"x{i}" for i in range(54)), "w", "y"]}
+    if "absorb" in keywords:
+        table |= {"a": [rng.randrange(45) for _ in range(90)], "b": [rng.randrange(4) for _ in range(90)]}
+    new = {name: values[:3] for name, values in table.items()}
+
+    def results():
+        model = fit(table, y="y", quiet=True, **keywords)
+        interval = None if "absorb" in keywords else "confidence"
+        return model.summary(), model.to_dict(), model.predict(new, interval=interval)
+
+    reading(fast=fast)
+    expected = results()
+    with decimal.localcontext() as threads_context:
+        for context in (threads_context, decimal.DefaultContext):
+            for name, value in {"prec": 3, "rounding": decimal.ROUND_UP, "Emax": 1, "Emin": -1}.items():
+                monkeypatch.setattr(context, name, value)
+            for signal in list(context.traps):
+                monkeypatch.setitem(context.traps, signal, True)
+        threads_context.clear_flags()
+        before = repr(threads_context), repr(decimal.DefaultContext)
+        assert results() == expected
+        assert decimal.getcontext() is threads_context
+        assert (repr(threads_context), repr(decimal.DefaultContext)) == before
 
 
 def outcome(work):

@@ -147,3 +147,21 @@ def test_effects_are_the_same_from_pairs_of_entries_as_from_matrices(seed, regre
     expected = regress(data, *options)
     monkeypatch.setattr("regress.sums.absorb.LevelVectors._is_sparse", lambda *_: True)
     assert regress(data, *options) == expected and expected.status == 0
+
+
+@pytest.mark.parametrize("step", ["0", "1e-25"])
+def test_the_share_of_a_large_category_is_zero_only_if_it_explains_nothing(step, regress, monkeypatch):
+    """Every level has the same rows, but that one level's responses are higher by the step. z explains nothing."""
+    rows = [
+        f"{x},{z},L{level},{y}{'.' + '0' * 24 + '1' if level == 7 and step != '0' else ''}\n"
+        for level in range(60)
+        for x, y in ((1, 3), (2, 1), (4, 8))
+        for z in (3, 7)
+    ]
+    arguments = ["x,z,k,y\n" + "".join(rows), "y ~ x + k + z", "--anova", "-q"]
+    refined = regress(*arguments)
+    squares = {line.split(",")[0]: line.split(",")[2] for line in refined.out.splitlines()}
+    assert (squares["k"], squares["z"]) == ("0" if step == "0" else "5.9e-50", "0")
+    monkeypatch.setattr("regress.solver.solution.CERTAIN_TERMS", 100)
+    monkeypatch.setattr("regress.solver.solution.PATIENT_SECONDS", 100)
+    assert regress(*arguments) == refined

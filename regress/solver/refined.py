@@ -236,9 +236,15 @@ class Refined:
         return Fraction(sum(_increments(factors, factors.forward(scaled))), 1 << (2 * bits))
 
     def increments(self, vector: list[int]) -> list[Fraction]:
+        """Those that are small enough to be the precision's noise are 0 if they are so modulo the prime."""
         factors = self._elimination.factors
         scaled, bits = self._scaled(vector)
-        return [Fraction(increment, 1 << (2 * bits)) for increment in _increments(factors, factors.forward(scaled))]
+        increments = _increments(factors, factors.forward(scaled))
+        noise = sum(increments) >> _USUAL_BITS
+        if any(0 < increment <= noise for increment in increments):
+            eliminated = self._modular.forward([entry % PRIME for entry in vector])
+            increments = [increment if entry % PRIME else 0 for increment, entry in zip(increments, eliminated)]
+        return [Fraction(increment, 1 << (2 * bits)) for increment in increments]
 
     def equals(self, vector: list[int], value: int) -> bool:
         quadratic = sum(_increments(self._modular, self._modular.forward([entry % PRIME for entry in vector])))

@@ -3,8 +3,7 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from regress.core.tolerances import NEGLIGIBLE_SQUARES
-from regress.solver.solution import Accuracy, Problem, solve
+from regress.solver.solution import Accuracy, Problem, Solution, solve
 from regress.statistics import Value, p_value, ratio
 from regress.statistics.linear_fit import LinearFit
 from regress.terms.design import Design
@@ -59,10 +58,26 @@ def _explained_in_order(fit: LinearFit) -> dict[int, Fraction]:
     earlier = [place for place in solution.places if place < moved.start]
     if not earlier:
         return explained
-    together = sum(share for place, share in explained.items() if place < moved.stop)
-    alone = solve(Problem(solution.sums, earlier), Accuracy.COMBINATIONS).explained(response)
-    left = together - sum(alone.values(), Fraction(0))
-    is_noise = not solution.is_exact and left <= together * NEGLIGIBLE_SQUARES
+    alone = solve(Problem(solution.sums, earlier), Accuracy.COMBINATIONS)
+    explained_alone = alone.explained(response)
+    if solution.is_exact and alone.is_exact:
+        together = sum(share for place, share in explained.items() if place < moved.stop)
+        left = together - sum(explained_alone.values(), Fraction(0))
+    else:
+        places = [place for place in solution.places if place < moved.stop]
+        left = _squares_between(solve(Problem(solution.sums, places), Accuracy.COEFFICIENTS), alone)
     category = {place: Fraction(0) for place in moved if place in explained}
-    category[solution.places[0]] = Fraction(0) if is_noise else left
-    return explained | alone | category
+    category[solution.places[0]] = left
+    return explained | explained_alone | category
+
+
+def _squares_between(larger: Solution, smaller: Solution) -> Fraction:
+    """What one fit explains beyond another that has some of its terms: the squares of their fitted values' differences.
+
+    To subtract what each explains would leave no digits of a small difference, and could not tell it from 0.
+    """
+    if not any(value for place, value in larger.values.items() if place not in smaller.values):
+        return Fraction(0)
+    return larger.sums.squares_of(
+        {place: value - smaller.values.get(place, 0) for place, value in larger.values.items()}
+    )

@@ -78,6 +78,15 @@ class Sums(NamedTuple):
         weight = self.at(CONSTANT, CONSTANT)
         return Fraction(self.at(i, i) * weight - self.at(i, CONSTANT) ** 2, weight * self.unit * self.scales[i] ** 2)
 
+    def squares_of(self, multiples: dict[int, Fraction]) -> Fraction:
+        """Return the sum of squares of a combination of the terms, given a multiple of each of some places."""
+        places = sorted(multiples)
+        vector = Column.of([(multiples[place] / self.scales[place]).as_integer_ratio() for place in places])
+        total = 0
+        for multiple, row in zip(vector.values, self.lower(places)):
+            total += multiple * (2 * sum(map(mul, row, vector.values)) - row[-1] * multiple)
+        return Fraction(total, vector.scale**2 * self.unit)
+
     def lower(self, places: Sequence[int]) -> list[list[int]]:
         """Return the triangle of these places alone, as rows."""
         if all(map(lt, places, places[1:])):
