@@ -5,6 +5,7 @@ import decimal
 import gc
 import io
 import pickle
+import random
 import subprocess
 import sys
 import warnings
@@ -16,6 +17,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from conftest import seeds
 
 from regress import Linear, RegressError, RegressWarning, fit
 from regress.core import schema
@@ -384,3 +386,62 @@ def test_columns_longer_than_a_chunk(monkeypatch):
     ):
         assert fit(data, "y ~ x + k", robust=True, quiet=True).to_dict() == expected
     assert Linear(iter(X), iter(Y)).slope == fit(zip(X, Y)).coefficients[0] == slope()[0]
+
+
+@seeds(60)
+def test_a_short_line_is_the_same_without_the_pipeline(seed, reading):
+    rng = random.Random(seed)
+    numbers = [
+        lambda: rng.randint(-3, 3),
+        lambda: round(rng.uniform(-99, 99), rng.randint(0, 4)),
+        lambda: rng.gauss(0, 1) * 10 ** rng.randint(-3, 14),
+        lambda: rng.choice([-0.0, 0.1, -999, 2**63, 1e15]),
+    ]
+    odd = [1e-7, 1e300, 10**30, float("nan"), float("inf"), None, True, "2.5", Decimal("0.3"), np.float32(0.1)]
+    count = rng.randint(1, 9)
+    x, y = ([number() for _ in range(count)] for number in rng.choices(numbers, k=2))
+    if seed % 4 == 0:
+        rng.choice([x, y])[0] = rng.choice(odd)
+    elif seed % 4 == 1:
+        x, y = np.array(x, rng.choice([None, float, np.float32])), np.ma.masked_equal(y, -999)
+    elif seed % 12 == 2:
+        y.pop()
+
+    def results():
+        try:
+            line = pickle.loads(pickle.dumps(Linear(x, y)))
+        except RegressError as error:
+            return str(error)
+        return repr(line), line.value(0.6), line.value([1, -999])
+
+    reading(fast=False)
+    expected = results()
+    reading(fast=True)
+    assert results() == expected
+
+
+@seeds(12)
+def test_groups_are_the_same_when_they_are_solved_on_demand(seed, reading):
+    """Some groups have too few rows, a constant response, a coefficient of 0 or rows left out."""
+    rng = random.Random(seed)
+    offset = rng.choice([0, -20, 10**12])
+    table = {
+        "g": np.array([offset + rng.randrange(70) for _ in range(250)]),
+        "h": [rng.choice("pq") for _ in range(250)],
+        "x": [rng.choice([rng.randint(0, 3), rng.random()]) for _ in range(250)],
+        "y": [rng.choice([None, 0, 0, 1, 2, 2.5]) for _ in range(250)],
+    }
+    keywords = rng.choice([{}, {}, {"digits": 3}, {"robust": True}])
+
+    def results():
+        with warnings.catch_warnings(record=True) as notes:
+            warnings.simplefilter("always")
+            groups = fit(table, "y ~ x", group_by=["g", "h"][: seed % 2 + 1], **keywords)
+        groups = pickle.loads(pickle.dumps(list(groups.items())))
+        fits = [(key, repr(model), model.dropped, model.se, model.summary()) for key, model in groups]
+        return fits, [str(note.message) for note in notes]
+
+    reading(fast=False)
+    expected = results()
+    reading(fast=True)
+    assert results() == expected

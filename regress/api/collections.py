@@ -1,23 +1,64 @@
 """Dicts of fits: those of a table's groups, and those of several models."""
 
 import itertools
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from regress.api.fits import Fit
+from regress.api.tabled import TabledFits, keys_of
+from regress.core.audit import Key
+from regress.options import Options
 from regress.reader.frame.values import FALSE, TRUE, cell
 from regress.reports.comparison import Comparison, comparisons
+from regress.statistics import listed_values
+from regress.statistics.fits import Fits, GroupFit
 from regress.writer.comparison import comparisons_text
+
+
+class _TabledFit(Fit):
+    """A group's fit, which is solved only when more than its coefficients are asked for."""
+
+    _seeks_codes = True
+
+    def __init__(self, options: Options, fits: TabledFits, key: Key, coefficients: list[Any], n: int) -> None:
+        self._options = options
+        self._fits = self._tabled = fits
+        self._key = key
+        self.names = list(fits.design.names)
+        self.coefficients = coefficients
+        self.n = n
+        self.dropped = fits.sums.dropped.get(key, 0)
+
+    @cached_property
+    def _group(self) -> GroupFit:  # type: ignore[override]
+        return self._tabled.group(self._key)
+
+
+def fits_by_key(options: Options, fits: Fits) -> dict[Key, Fit]:
+    if not isinstance(fits, TabledFits):
+        return {group.key: Fit(options, fits, group) for group in fits}
+    by_key: dict[Key, Fit] = {}
+    for table in fits.coefficients:
+        columns = map(listed_values, table.columns)
+        for row, (key, n, *coefficients) in enumerate(zip(keys_of(table), table.counts, *columns)):
+            if row in table.groups:
+                by_key[key] = Fit(options, fits, table.groups[row])
+            else:
+                by_key[key] = _TabledFit(options, fits, key, coefficients, n)
+    return by_key
 
 
 class Groups(dict[Any, Fit]):
     """A key is as the table has it: text from a file, and a number from a frame's numbers. Either finds its fit."""
 
-    def __init__(self, fits: dict[tuple[str, ...], Fit], kinds: list[Any]) -> None:
-        keys = {texts: tuple(kind(text) for kind, text in zip(kinds, texts)) for texts in fits}
-        if len(set(keys.values())) < len(keys):  # 10**16 and 1e16 are equal, yet their cells differ.
-            keys = {texts: tuple(map(str, texts)) for texts in fits}
-        self._keys = {texts: key if len(key) > 1 else key[0] for texts, key in keys.items()}
-        super().__init__((self._keys[texts], each) for texts, each in fits.items())
+    def __init__(self, fits: dict[Key, Fit], kinds: list[Callable[[str], object]]) -> None:
+        columns = list(zip(*fits))
+        keys = _keys([list(map(kind, texts)) for kind, texts in zip(kinds, columns)])
+        if len(set(keys)) < len(keys):  # 10**16 and 1e16 are equal, yet their cells differ.
+            keys = _keys([list(map(str, texts)) for texts in columns])
+        self._keys = dict(zip(fits, keys))
+        super().__init__(zip(keys, fits.values()))
 
     def _own(self, key: Any) -> Any:
         """The key under which a fit is held, given that or anything else with the same cells."""
@@ -51,6 +92,11 @@ class Models(dict[str, Any]):
         any_fits = {label: _any_fit(each) for label, each in self.items()}
         options = next(iter(any_fits.values()))._options
         return comparisons(options, {label: fit._fits for label, fit in any_fits.items()}), options.digits
+
+
+def _keys(columns: list[list[object]]) -> list[Any]:
+    """A key of one column is its value, and any other is a tuple."""
+    return columns[0] if len(columns) == 1 else list(zip(*columns))
 
 
 def _any_fit(fits: Fit | Groups) -> Fit:

@@ -23,6 +23,7 @@ _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _COARSE_UNITS = ("Y", "M", "W", "D", "h", "m")
 _YEAR_1, _YEAR_10000 = -62_135_596_800, 253_402_300_800  # in seconds from 1970; a date's cell lies between them
 _UNKNOWN = -1  # in place of the code of a level that no row has had yet
+_SMALL_INTEGERS = 1 << 20  # Labels below this are looked up in an array.
 
 
 class _Typed(NamedTuple):
@@ -86,6 +87,7 @@ class _Coder:
     def __init__(self, levels: Levels) -> None:
         self._levels = levels
         self._by_place: Ints | None = None  # for a Coded column, the parser's code of each level and then of a gap
+        self._by_value: Ints = np.zeros(0, np.int64)  # for small integers, the parser's code of each
 
     def codes(self, values: Array) -> Ints:
         if isinstance(values, Coded):
@@ -96,8 +98,20 @@ class _Coder:
             return np.where(np.ma.getmaskarray(values), 0, self.codes(values.data))
         if dtype_kind(values) == "O":
             return self._of_objects(values if isinstance(values, list) else values.tolist())
+        if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < _SMALL_INTEGERS:
+            return self._of_small_integers(values)
         distinct, places = np.unique(values, return_inverse=True)
-        return np.array(self._levels.codes([cell(value) for value in distinct])).take(places)
+        # Python's own numbers are shown much sooner. A shorter float, or a time, would change on the way.
+        shown = distinct.tolist() if values.dtype.kind in "iu" or values.dtype == float else distinct
+        return np.array(self._levels.codes([cell(value) for value in shown])).take(places)
+
+    def _of_small_integers(self, values: NumpyArray) -> Ints:
+        lacking = max(0, int(values.max()) + 1 - len(self._by_value))
+        self._by_value = np.append(self._by_value, np.full(lacking, _UNKNOWN))
+        places = values.astype(np.int64, copy=False)
+        new_values = np.unique(places[self._by_value.take(places) == _UNKNOWN]).tolist()
+        self._by_value[new_values] = self._levels.codes([cell(value) for value in new_values])
+        return self._by_value.take(places)
 
     def _of_coded(self, values: Coded) -> Ints:
         if self._by_place is None:
@@ -150,6 +164,8 @@ def _decoded(values: Coded, on_the_clock: bool) -> _Typed | None:
 def _array_of(values: list[object]) -> NumpyArray | None:
     """Python's numbers as an array, with NaN for None; or None if that would change any of them."""
     types = set(map(type, values))
+    if types == {float}:
+        return np.fromiter(values, float, len(values))
     if not (types <= {float, int, bool, np.float64, np.int64, type(None)} or types == {np.float32}):
         return None
     try:

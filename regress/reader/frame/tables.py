@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, zip_longest
 
 from regress.core.errors import RegressError, counted, quoted
-from regress.reader.frame.arrays import Array, is_numpy, lists, unmasked
+from regress.reader.frame.arrays import Array, is_numpy, lists, slices, unmasked
 from regress.reader.frame.columns import Column, Native, Stream, Unusable, is_sequence
 
 Chunk = dict[Column, Array]  # some rows of some columns
@@ -144,14 +144,22 @@ def _transposed(rows: Iterable[object]) -> Iterator[list[Array]]:
     """Some rows at a time, as a list for each column."""
     width = None
     rows_before = 0
-    for block in lists(map(_copied, rows)):
+    for block in _blocks(rows):
         if width is None:
             width = len(block[0])
-        for number, row in enumerate(block, rows_before + 1):
-            if len(row) != width:
-                raise RegressError(f"row {number} has {counted(len(row), 'value')}, but the first has {width}")
+        if set(map(len, block)) != {width}:
+            number, row = next((number, row) for number, row in enumerate(block, rows_before + 1) if len(row) != width)
+            raise RegressError(f"row {number} has {counted(len(row), 'value')}, but the first has {width}")
         rows_before += len(block)
-        yield [list(values) for values in zip(*block)]
+        values = list(chain.from_iterable(block))
+        yield [values[column::width] for column in range(width)]
+
+
+def _blocks(rows: Iterable[object]) -> Iterator[Sequence[Sequence[object]]]:
+    """Some rows at a time. Plain ones that are all in memory already need no copy."""
+    if type(rows) is list and set(map(type, rows)) <= {tuple, list}:
+        return slices(rows)
+    return lists(map(_copied, rows))
 
 
 def _copied(row: Native) -> tuple[object, ...]:
