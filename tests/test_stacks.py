@@ -24,7 +24,8 @@ CELLS = [
     lambda rng: f"{rng.uniform(1, 9):.2f}e{rng.choice([-170, 40, 160])}",
 ]
 MODELS = ["y ~ a", "y ~ a - 1", "y ~ a + b + c", "y ~ a + I(a^2) + I(a^3)", "log(y) ~ log(a) + b", "y ~ a*b*c"]
-MODELS += ["y ~ a + sum", "y ~ log(a) + log(b) + log(a*b)", "sum ~ a + b"]
+MODELS += ["y ~ a + sum", "y ~ log(a) + log(b) + log(a*b)", "sum ~ a + b", "y ~ b + I(a^2) + a + a:b"]
+MODELS += ["I(a^3) ~ a + I(a^2)", "y ~ log(a) + I(log(a)^2)"]
 CATEGORIES = ["y ~ a + bed", "y ~ bed", "y ~ a*bed", "y ~ 0 + bed + log(a)", "y ~ bed + factor(w) + b", "y ~ a:bed"]
 
 

@@ -21,7 +21,7 @@ from regress.sums.levels import LevelSums
 from regress.sums.moving import MovingSums
 from regress.terms.design import Design
 
-_SUMS_AT_ONCE = 1 << 18  # rows times the square of the terms, which bounds the memory
+_SUMS_AT_ONCE = 1 << 19  # rows times the square of the terms, which bounds the memory
 _FEWEST_ROWS_AT_ONCE = 1024  # to repay the calls into NumPy for each pair of terms
 
 

@@ -49,14 +49,13 @@ class Approximate:
         self._is_saturated = stack.counts == stack.ranks(len(places))
 
         self._factors = self._matrix()
-        size = len(self._row_of)
-        self._diagonal = DoubleDoubles(*(part[range(size), range(size)] for part in self._parts()))
+        self._diagonal = _diagonal(self._factors)
         self._s = np.sqrt(self._diagonal.high)
         _factor(self._factors)
-        self._pivots = DoubleDoubles(*(part[range(size - 1), range(size - 1)] for part in self._parts()))
+        self._pivots = _diagonal(self._factors)[:-1]
         self._g = self._rough_inverse_roots()
         self._big_g = (self._g * self._s[:-1]).sum(axis=0)
-        self._epsilon = _MARGIN * (size + 4) * STEP_ERROR
+        self._epsilon = _MARGIN * (len(self._row_of) + 4) * STEP_ERROR
 
         slopes = _back_substituted(self._factors)
         self._big_b = self._s[-1] + (np.abs(slopes.high) * self._s[:-1]).sum(axis=0)
@@ -73,11 +72,8 @@ class Approximate:
         are_in_range = ((sizes == 0) | ((sizes > 1 / _RANGE) & (sizes < _RANGE))).all(axis=0)
         self.are_solved: Flags = are_in_range & (self._pivots.high > 0).all(axis=0) & (self._big_g < _LARGEST_G)
 
-    def _parts(self) -> tuple[Floats, Floats]:
-        return self._factors.high, self._factors.low
-
     def _sums(self, place: int) -> Balls:
-        return Balls.after_a_step(DoubleDoubles.near(self._stack.at(place, CONSTANT)))
+        return Balls.near(self._stack.at(place, CONSTANT))
 
     def _matrix(self) -> DoubleDoubles:
         """Return the lower triangle of the bordered matrix, by row, column and fit."""
@@ -89,10 +85,7 @@ class Approximate:
         return matrix
 
     def _entry(self, i: int, j: int) -> Limbs:
-        at = self._stack.at
-        if not self._is_centred:
-            return at(i, j)
-        return at(CONSTANT, CONSTANT) * at(i, j) - at(i, CONSTANT) * at(j, CONSTANT)
+        return centred_products(self._stack, i, j) if self._is_centred else self._stack.at(i, j)
 
     def _right_sides(self) -> Floats:
         """Return a column of zeros, which is room for the intercept's, and then the identity."""
@@ -140,6 +133,16 @@ class Approximate:
         """Leaving terms out can only lower the others' variances, so those of the whole fit will do."""
         variances = self._g**2 * self._weight.roughly()
         return {place: variances[self._row_of[place]] for place in among if place != CONSTANT}
+
+
+def centred_products(stack: Stack, i: int, j: int) -> Limbs:
+    """Return the total weight times the sums of two terms' products about their means."""
+    return stack.at(CONSTANT, CONSTANT) * stack.at(i, j) - stack.at(i, CONSTANT) * stack.at(j, CONSTANT)
+
+
+def _diagonal(matrix: DoubleDoubles) -> DoubleDoubles:
+    rows = range(len(matrix.high))
+    return DoubleDoubles(matrix.high[rows, rows], matrix.low[rows, rows])
 
 
 def _factor(matrix: DoubleDoubles) -> None:

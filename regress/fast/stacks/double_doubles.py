@@ -1,5 +1,6 @@
 """Arrays of numbers with twice a double's precision (Dekker, 1971), and of such numbers with a bound on their error."""
 
+import functools
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -41,10 +42,10 @@ class DoubleDoubles:
         if max(vector.size, vector.scale).bit_length() > LONGEST:
             raise OverflowError
         numerators = _normalised(*vector.pair())
-        unit = Fraction(1, vector.scale)
+        unit = _reciprocal(vector.scale)
         if vector.scale.bit_count() == 1:
-            return DoubleDoubles(numerators.high * float(unit), numerators.low * float(unit))
-        return numerators * DoubleDoubles(np.array(float(unit)), np.array(float(unit - Fraction(float(unit)))))
+            return DoubleDoubles(numerators.high * unit.high, numerators.low * unit.high)
+        return numerators * unit
 
     def __getitem__(self, where: Where) -> "DoubleDoubles":
         return DoubleDoubles(self.high[where], self.low[where])
@@ -87,6 +88,12 @@ class DoubleDoubles:
         return total
 
 
+@functools.lru_cache
+def _reciprocal(number: int) -> DoubleDoubles:
+    high = 1 / number
+    return DoubleDoubles(np.array(high), np.array(float(Fraction(1, number) - Fraction(high))))
+
+
 def _normalised(value: Floats, correction: Floats) -> DoubleDoubles:
     high = value + correction
     return DoubleDoubles(high, correction - (high - value))
@@ -109,6 +116,10 @@ class Balls:
     @staticmethod
     def of(values: Floats | AnyInts) -> "Balls":
         return Balls(DoubleDoubles.of(values), np.zeros(values.shape))
+
+    @staticmethod
+    def near(vector: Limbs) -> "Balls":
+        return Balls.after_a_step(DoubleDoubles.near(vector))
 
     @staticmethod
     def after_a_step(centre: DoubleDoubles, radius: Floats | float = 0.0) -> "Balls":
@@ -156,6 +167,6 @@ class Balls:
             are_certain |= are_over_zero & ((self.radius == 0) | (self._size() > 2 * self.radius))
         return Rounded(highest, are_certain)
 
-    def fractions(self, below: "Balls", fits: Ints) -> list[Fraction] | None:
+    def fractions(self, below: "Balls", fits: Ints) -> list[Fraction]:
         """Unlike `Ratios`, balls have no exact quotients to give."""
-        return None
+        return []

@@ -10,6 +10,7 @@ from regress.core.ndarrays import Flags, Floats, Ints
 from regress.fast.digits import MOST_DIGITS
 from regress.fast.stacks.approximately import Approximate
 from regress.fast.stacks.exactly import Exact
+from regress.fast.stacks.polynomials import Recentred, powers_of
 from regress.fast.stacks.stack import Stack
 from regress.fast.stacks.statistics import STATISTICS, Numbers, Solution, Statistics, Values
 from regress.solver.solution import CERTAIN_TERMS
@@ -59,7 +60,10 @@ class StackedFits:
         if len(fits) and (digits or 0) <= MOST_DIGITS:
             with contextlib.suppress(OverflowError), np.errstate(all="ignore"):
                 part = stack.take(fits)
-                self._record(fits, part, Approximate(part, places, response))
+                if powers := powers_of(fitter):
+                    self._record(fits, part, Recentred(part, places, response, powers))
+                else:
+                    self._record(fits, part, Approximate(part, places, response))
         in_doubt = np.flatnonzero(self.are_in_doubt)
         step = _INTEGERS_AT_ONCE // len(places) ** 2
         for start in range(0, len(in_doubt), step):

@@ -5,6 +5,7 @@ Each exact one is a quotient or its root, so that only the last step rounds. Wha
 
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
@@ -105,9 +106,10 @@ class Statistics(Generic[Numbers]):
         if not self._digits:
             return doubles
         near_ties = np.flatnonzero(self.are_certain & np.isfinite(doubles) & ~are_clear_of_ties(doubles, self._digits))
-        if fractions := above.fractions(below, near_ties):
+        quotients: list[Fraction] = above.fractions(below, near_ties)
+        if quotients:
             values = doubles.astype(object)
-            values[near_ties] = [*map(exact_root, fractions)] if root else fractions
+            values[near_ties] = [*map(exact_root, quotients)] if root else quotients
             return values
         self.are_certain[near_ties] = False
         return doubles
