@@ -14,7 +14,7 @@ from regress.fast.stacks.polynomials import Recentred, powers_of
 from regress.fast.stacks.stack import Stack
 from regress.fast.stacks.statistics import STATISTICS, Numbers, Solution, Statistics, Values
 from regress.solver.solution import CERTAIN_TERMS
-from regress.statistics import Value, ValueColumn, loose
+from regress.statistics import Value, ValueColumn
 from regress.statistics.catalogue import names_of
 from regress.statistics.fitter import Fitter
 
@@ -94,17 +94,11 @@ class StackedFits:
         return self._columns[index].astype(float)
 
     def completed(self, fits: Ints, rows: Iterable[Sequence[Value]]) -> list[ValueColumn]:
-        """Return the columns, with the definition's values for these fits. One stays an array if doubles will do."""
+        """Return the columns, with the definition's values for these fits."""
         for index, values in enumerate(zip(*rows)):
-            printed = [self._as_printed(value) for value in values]
-            are_doubles = all(isinstance(value, float) for value in printed)
-            self._put(index, fits, np.array(printed, float if are_doubles else object))
+            if any(value is not None for value in values):
+                self._put(index, fits, np.array(values, object))
         return [*map(_as_column, self._columns)]
-
-    def _as_printed(self, value: Value) -> Value:
-        if value is None:
-            return np.nan
-        return value if self._digits else loose(value)
 
 
 def _as_column(values: Values) -> ValueColumn:
