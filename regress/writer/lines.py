@@ -1,7 +1,6 @@
 """A table of results as delimited lines."""
 
 from collections.abc import Iterator, Sequence
-from operator import add
 
 from regress.core.column import Column
 from regress.core.text import encode
@@ -13,15 +12,18 @@ def delimited(lines: Lines, style: Style, with_names: bool) -> Iterator[str | by
     if with_names:
         yield style.line(lines.names)
     for block in lines.blocks:
-        yield b"\n".join([*_rows(block, style), b""])
+        yield _text(block, style)
 
 
-def _rows(block: Block, style: Style) -> list[bytes]:
+def _text(block: Block, style: Style) -> bytes:
     values = style.rows(block.values)  # each opens with a separator
     if not block.labels:
-        return [row.removeprefix(encode(style.separator)) for row in values]
-    labels = map(style.separator.join, zip(*(_cells(column, style) for column in block.labels)))
-    return [*map(add, encode("\0".join(labels)).split(b"\0"), values)]  # one call encodes them all; no text has a NUL
+        return b"".join(row.removeprefix(encode(style.separator)) + b"\n" for row in values)
+    columns = [_cells(column, style) for column in block.labels]
+    labels = columns[0] if len(columns) == 1 else map(style.separator.join, zip(*columns))
+    # One call joins every label to its values: the labels become a template, with a %b after each. No text has a NUL.
+    template = encode("\0".join([*labels, ""])).replace(b"%", b"%%").replace(b"\0", b"%b\n")
+    return template % tuple(values)
 
 
 def _cells(column: Sequence[str] | Column, style: Style) -> Sequence[str]:
