@@ -115,3 +115,12 @@ def test_doubles_are_written_as_each_is_alone(digits, reading):
     expected = style.rows(columns)
     reading(fast=True)
     assert style.rows(columns) == expected
+
+
+def test_a_window_has_limits_of_its_own(regress):
+    rng = random.Random(1)
+    wide = "".join(",".join(str(rng.randrange(9)) for _ in range(42)) + "\n" for _ in range(4))
+    regress(wide, "--window", 50).refuses("limit of 40 terms", "41", "-x", status=2)
+    assert regress(wide, "--window", 50, "-x", ",".join(map(str, range(1, 41)))).status == 0
+    regress(wide, "--window", 50, "-x", 1, "-p", 11).refuses("limit of degree 10", status=2)
+    assert regress(wide, "--window", 50, "-x", 1, "-p", 10).status == 0

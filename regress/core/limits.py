@@ -11,6 +11,9 @@ EFFECTS = 10_000_000  # levels of the largest absorbed column
 MODELS = 1_000
 LAGS = 10_000
 POINTS = 10_000_000
+# A window is a fit for every row, so its model must be smaller.
+WINDOW_TERMS = 40
+WINDOW_DEGREE = 10
 # A line of sums holds a triangle of them, so it may be far longer than a row.
 SUMS_LINE_BYTES = 256 << 20
 SUM_DIGITS = 100_000

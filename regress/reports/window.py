@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from regress.core import limits
 from regress.core.batch import Data, Dialect
 from regress.core.errors import UsageError
 from regress.options.clashes import SANDWICH
@@ -29,6 +30,7 @@ class Window(ModelReport):
 
     def check(self, model: Model, dialect: Dialect) -> None:
         super().check(model, dialect)
+        _refuse_large_model(model)
         count = len(Design(model, {}).names)
         if self._size and self._size < count:
             raise UsageError(f"a window of {self._size} cannot determine {count} coefficients")
@@ -47,3 +49,14 @@ class Window(ModelReport):
             is_live=True,
             weigh=partial(weights_of, model) if model.weights else None,
         )
+
+
+def _refuse_large_model(model: Model) -> None:
+    if len(model.predictors) > limits.WINDOW_TERMS:
+        remedy = "leave some out of the formula" if model.has_formula else "choose fewer with -x"
+        raise UsageError(
+            f"--window has a limit of {limits.WINDOW_TERMS} terms, and the model has {len(model.predictors)}; {remedy}"
+        )
+    for term in model.predictors:
+        if term.node.degree > limits.WINDOW_DEGREE:
+            raise UsageError(f"--window has a limit of degree {limits.WINDOW_DEGREE}, and {term.name} is above it")
