@@ -27,12 +27,17 @@ def blocks(chunks: Iterator[bytes], separator: str) -> Iterator[memoryview]:
         # Chunks are far shorter than the limit, so only the first record can be too long.
         if len(data) > longest and not whole_records(data[:longest], separator):
             raise too_long(1)
-        end = _before_closing_comments(data, whole_records(data, separator), separator)
+        end = end_of_block(data, separator)
         rest = data[end:]
         if end or not chunk:
             yield memoryview(data)[:end]
     if rest:
         yield memoryview(rest)
+
+
+def end_of_block(data: bytes, separator: str) -> int:
+    """How many of these bytes, which open with a record, make a block if more may follow them."""
+    return _before_closing_comments(data, whole_records(data, separator), separator)
 
 
 def whole_records(data: bytes, separator: str) -> int:

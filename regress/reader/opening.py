@@ -59,6 +59,13 @@ class Opening:
             yield PAUSE
         yield from self._unread
 
+    def give_back(self, skipped_lines: int) -> int:
+        """Forget what was read ahead after so many lines, and return how many bytes that was."""
+        kept = sum(self._line_lengths[:skipped_lines])
+        surplus = len(self._data) - kept
+        self._data = self._data[:kept]
+        return surplus
+
     def _read_ahead(self) -> None:
         """Look at a window of the first bytes, and double it until it holds enough lines."""
         window = _FIRST_WINDOW

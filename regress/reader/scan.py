@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain
-from typing import Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from regress.core.audit import Audit
 from regress.core.batch import Kept, Rows, Selection, T, T_co, Task
@@ -15,7 +15,11 @@ from regress.reader.layout import Layout
 from regress.reader.records import lines_of
 from regress.reader.rows import RowReader
 
+if TYPE_CHECKING:
+    from regress.fast.workers.ranges import Middle
+
 CELLS_FOR_NUMPY = 25_000  # Reading this many in Python takes as long as loading NumPy.
+BYTES_FOR_WORKERS = 16 << 20  # An input of this size is sure to repay starting them.
 _SAMPLE_BYTES = 1 << 16
 
 Rules = tuple[Layout, Selection, Conventions]
@@ -34,9 +38,9 @@ class BlockResult(NamedTuple, Generic[T]):
 
 
 # A pass turns each piece into an outcome, in order. A block gives its runner's result or an error, and the rest stay
-# as they are. An empty block, which is a pause in a live source, gives nothing.
+# as they are. An empty block, which is a pause in a live source, gives nothing. A middle stands for many blocks.
 R = TypeVar("R")
-Piece = FileStart | memoryview | RegressError
+Piece: TypeAlias = "FileStart | memoryview | Middle | RegressError"
 Outcome: TypeAlias = FileStart | R | RegressError
 
 
@@ -103,18 +107,23 @@ class Blocks(NamedTuple):
         runner = new_runner()
         bytes_run = 0
         for piece in pieces:
-            if not isinstance(piece, memoryview):
+            if isinstance(piece, FileStart | RegressError):
                 yield piece
-            elif piece:
-                if repays(runner.cost_of_a_byte(piece) * max(self.size, bytes_run + len(piece)), CELLS_FOR_NUMPY):
-                    from regress.fast.workers.schedule import Schedule
-
-                    schedule = Schedule(runner, new_runner, self.cores, self.size, bytes_run)
-                    kept += yield from schedule.run(chain([piece], pieces))
-                    return
+            elif not piece:
+                continue
+            elif isinstance(piece, memoryview) and not self._repays_numpy(runner, piece, bytes_run):
                 bytes_run += len(piece)
                 yield runner.run(piece)
+            else:
+                from regress.fast.workers.schedule import Schedule
+
+                schedule = Schedule(runner, new_runner, self.cores, self.size, bytes_run)
+                kept += yield from schedule.run(chain([piece], pieces))
+                return
         kept.append(runner.finish())
+
+    def _repays_numpy(self, runner: PlainRunner[R], block: memoryview, bytes_run: int) -> bool:
+        return repays(runner.cost_of_a_byte(block) * max(self.size, bytes_run + len(block)), CELLS_FOR_NUMPY)
 
 
 class Ledger:

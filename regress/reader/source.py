@@ -75,8 +75,9 @@ class Source:
 
     def __init__(self, where: str | OpenFile, *, twice: bool = False, live: bool = False) -> None:
         self.name = where if isinstance(where, str) and where != _STANDARD_INPUT else ""
+        self.file: io.FileIO | None = None  # a regular one's latest opening; the chunks go on from its position
         self._where = where
-        self._twice = twice
+        self.twice = twice
         self._live = live
         self._spool: Spool | None = None
         self._checksums: list[_Checksum] = []  # of each chunk in the first reading of a regular file
@@ -102,13 +103,13 @@ class Source:
             else:
                 yield from self._spooled(_open_file_chunks(self._where, size))
         except OSError as error:
-            failure = "cannot read standard input" if self._where == _STANDARD_INPUT else "cannot read"
-            raise RegressError(f"{failure}: {error.strerror or error}") from None
+            raise unreadable(error, is_standard_input=self._where == _STANDARD_INPUT) from None
 
     def _chunks_of(self, file: io.FileIO, size: int) -> Iterator[bytes]:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             return self._spooled(_live_chunks(file, size) if self._live else _stream_chunks(file, size))
-        if not self._twice:
+        self.file = file
+        if not self.twice:
             return _regular_file_chunks(file, size)
         if self._start is None:
             self._start = file.tell()
@@ -117,7 +118,7 @@ class Source:
         return self._later_reading(file)
 
     def _spooled(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        self._spool = Spool() if self._twice else None
+        self._spool = Spool() if self.twice else None
         for chunk in chunks:
             if self._spool:
                 self._spool.add(chunk)
@@ -133,9 +134,21 @@ class Source:
         for checksum in self._checksums:
             chunk = file.read(checksum.length)
             if _Checksum.of(chunk) != checksum:
-                error = RegressError("the file changed between two readings of it; fit a copy, or pipe it in")
-                raise error.within(Origin(self.name))
+                raise changed().within(Origin(self.name))
             yield chunk
+
+
+def unreadable(error: OSError, *, is_standard_input: bool = False) -> RegressError:
+    failure = "cannot read standard input" if is_standard_input else "cannot read"
+    return RegressError(f"{failure}: {error.strerror or error}")
+
+
+def changed() -> RegressError:
+    return RegressError("the file changed between two readings of it; fit a copy, or pipe it in")
+
+
+def cut_short() -> RegressError:
+    return RegressError("the file was cut short while it was being read")
 
 
 def _path_or_descriptor(where: str | OpenFile) -> str | int:
@@ -153,7 +166,7 @@ def _regular_file_chunks(file: io.FileIO, size: int) -> Iterator[bytes]:
         yield chunk
     size_after = os.fstat(file.fileno()).st_size
     if size_after < size_before or 0 < size_after < file.tell():  # The files in /proc always have a size of 0.
-        raise RegressError("the file was cut short while it was being read")
+        raise cut_short()
     if size_after > size_before and not is_line_finished:
         raise RegressError("the file is still being written, and its last line is unfinished")
 

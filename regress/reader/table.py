@@ -1,11 +1,13 @@
 """A table in one or more sources of text: its layout, then its data in blocks of whole records."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.batch import Dialect, Selection, T, Task
 from regress.core.errors import NoData, Origin, RegressError, quoted
 from regress.core.jobs import Family, Job, Tally, union
+from regress.core.switch import repays
 from regress.reader import cutting
 from regress.reader.conventions import Conventions, Sample, refuse_other_mark, settle
 from regress.reader.layout import Hints
@@ -15,8 +17,11 @@ from regress.reader.layout.heading import Heading, find_heading
 from regress.reader.layout.separator import best_grid
 from regress.reader.opening import Opening, is_enough
 from regress.reader.records import is_comment
-from regress.reader.scan import Blocks, FileStart, TextPass
+from regress.reader.scan import BYTES_FOR_WORKERS, Blocks, FileStart, Piece, TextPass
 from regress.reader.source import Source
+
+if TYPE_CHECKING:
+    from regress.fast.workers.ranges import Middle
 
 CHUNK_BYTES = 960 << 10  # A block is about this long: it fits the cache and a pipe, yet repays the calls into NumPy.
 _MOST_RANGES = 6  # of lines, that a note lists
@@ -40,7 +45,9 @@ class Table:
         self.name = sources[0].name
         self.hints = hints
         self.size = sum(status.st_size for source in sources if (status := source.status()))  # of regular files only
-        self.bytes_read = 0  # in the current pass
+        self._bytes_read = 0  # in the current pass, but for a middle that is being run
+        self._middle: Middle | None = None
+        self._first_middles: dict[int, Middle | None] = {}  # by source, as its first reading had them
         self._sources = sources
         self._cores = cores
         self._conventions: Conventions | None = None
@@ -57,6 +64,11 @@ class Table:
         self.samples = [self._sample(opening, heading) for opening, heading in zip(openings, self._headings)]
         self.layout = layout_of(self._grid, self._headings)
         self.schema = self.layout.schema
+
+    @property
+    def bytes_read(self) -> int:
+        """In the current pass."""
+        return self._bytes_read + (self._middle.reached - self._middle.start if self._middle else 0)
 
     def header_place(self) -> str:
         """Where the header is, as in `a.csv, line 2`, or "" if there is none."""
@@ -127,10 +139,10 @@ class Table:
     def _sample(self, opening: Opening, heading: Heading) -> Sample:
         return Sample(opening.origin, [row for row in heading.body if self._grid.fits(row)])
 
-    def _pieces(self, selection: Selection) -> Iterator[FileStart | memoryview]:
+    def _pieces(self, selection: Selection) -> Iterator[Piece]:
         """For each file, its start and then its blocks. A file is opened only when its turn comes."""
         openings, self._unused_openings = self._unused_openings, []
-        self.bytes_read = 0
+        self._bytes_read = 0
         for index, source in enumerate(self._sources):
             opening = openings[index] if index < len(openings) else self._open(source)
             heading = self._headings[index] if index < len(self._headings) else self._later_heading(opening, selection)
@@ -139,9 +151,37 @@ class Table:
                 _refuse_titles_with_numbers(heading.others, origin)
             body_origin = origin._replace(lines_before=origin.lines_before + heading.start)
             yield FileStart(body_origin, _places(heading.others, origin))
+            yield from self._middle_of(index, opening, heading.start)
             for block in cutting.blocks(opening.chunks(heading.start), self.layout.separator):
-                self.bytes_read += len(block)
+                self._bytes_read += len(block)
                 yield block
+
+    def _middle_of(self, index: int, opening: Opening, heading_lines: int) -> Iterator["Middle"]:
+        """For a large regular file, the blocks that each process can read for itself. Its chunks then follow those."""
+        source = self._sources[index]
+        file = source.file
+        if not file or file.closed:
+            return
+        if index not in self._first_middles:
+            middle = self._first_middles[index] = self._new_middle(source, opening, heading_lines)
+        elif middle := self._first_middles[index]:
+            opening.give_back(heading_lines)
+            middle = middle.again(file.fileno())
+        if middle:
+            self._middle = middle
+            yield middle
+            self._bytes_read, self._middle = self.bytes_read, None
+            file.seek(middle.reached)
+
+    def _new_middle(self, source: Source, opening: Opening, heading_lines: int) -> "Middle | None":
+        assert source.file
+        is_divisible = self._cores > 1 and self.hints.lines == (1, None) and hasattr(os, "pread")
+        if not (is_divisible and repays(os.fstat(source.file.fileno()).st_size, BYTES_FOR_WORKERS)):
+            return None
+        from regress.fast.workers.ranges import Middle
+
+        start = source.file.tell() - opening.give_back(heading_lines)
+        return Middle(source.file.fileno(), start, CHUNK_BYTES, self.layout.separator, twice=source.twice)
 
 
 def _no_rows(grid: Grid, openings: list[Opening]) -> RegressError:

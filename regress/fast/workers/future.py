@@ -1,25 +1,25 @@
-"""The place of an outcome that may be yet to come."""
+"""The place of an answer that may be yet to come."""
 
 from typing import Generic
 
-from regress.reader.scan import Outcome, R
+from regress.core.batch import T
 
 
-class Future(Generic[R]):
+class Future(Generic[T]):
     """Like the one in `concurrent.futures`, which would load logging into every large run."""
 
-    outcome: Outcome[R]  # once it is done
+    answer: T  # once it is done
 
     def __init__(self) -> None:
         self.is_done = False
 
     @staticmethod
-    def of(outcome: Outcome[R]) -> "Future[R]":
+    def of(answer: T) -> "Future[T]":
         """Return one that is done already."""
-        future: Future[R] = Future()
-        future.complete(outcome)
+        future: Future[T] = Future()
+        future.complete(answer)
         return future
 
-    def complete(self, outcome: Outcome[R]) -> None:
-        self.outcome = outcome
+    def complete(self, answer: T) -> None:
+        self.answer = answer
         self.is_done = True

@@ -1,9 +1,11 @@
-"""Workers, started as they are needed, and the futures of the blocks that they have been given."""
+"""Workers, started as they are needed, and the futures of the work that they have been given."""
 
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic
 
+from regress.core.batch import Kept
+from regress.fast.workers.desk import Desk, Work
 from regress.fast.workers.future import Future
 from regress.fast.workers.process import SLOT_BYTES, SLOTS, Worker
 from regress.reader.scan import R, Runner
@@ -18,18 +20,30 @@ class WorkerPool(Generic[R]):
     def __init__(self, new_runner: Callable[[], Runner[R]], size: int) -> None:
         self._new_runner = new_runner
         self._size = min(size, MOST_WORKERS)
-        self._pending: dict[Worker, deque[Future[R]]] = {}  # each worker's futures, oldest first
+        self._pending: dict[Worker, deque[Future[Any]]] = {}  # each worker's futures, oldest first
+        self._descriptor = -1
+        self._have_the_file: set[Worker] = set()
 
-    def offer(self, block: memoryview) -> Future[R] | None:
-        """Give the block to a worker and return its future, or return None if no worker can take it now."""
-        if len(block) > SLOT_BYTES:
+    def turn_to(self, descriptor: int) -> None:
+        """The spans and stretches that are offered from now on are in this file."""
+        self._descriptor = descriptor
+        self._have_the_file.clear()
+
+    def offer(self, work: Work) -> Future[Any] | None:
+        """Give the work to a worker and return its future, or return None if no worker can take it now."""
+        if isinstance(work, memoryview) and len(work) > SLOT_BYTES:
             return None
-        self.collect()
-        worker = self._least_busy() or self._new_worker()
+        worker = self._least_busy()
+        if not worker:  # Looking for answers takes time, so it waits until their slots are needed.
+            self._collect()
+            worker = self._least_busy() or self._new_worker()
         if not worker:
             return None
-        worker.give(block)
-        future: Future[R] = Future()
+        if not isinstance(work, memoryview) and worker not in self._have_the_file:
+            worker.give_file(self._descriptor)
+            self._have_the_file.add(worker)
+        worker.give(work)
+        future: Future[Any] = Future()
         self._pending[worker].append(future)
         return future
 
@@ -49,12 +63,12 @@ class WorkerPool(Generic[R]):
         self._pending[worker] = deque()
         return worker
 
-    def collect(self) -> None:
+    def _collect(self) -> None:
         """Complete the futures whose answers have come."""
         while self._receive(timeout=0):
             pass
 
-    def wait_for(self, future: Future[R]) -> None:
+    def wait_for(self, future: Future[Any]) -> None:
         while not future.is_done:
             self._receive(timeout=None)
 
@@ -68,11 +82,14 @@ class WorkerPool(Generic[R]):
             self._pending[worker].popleft().complete(worker.receive())
         return bool(ready)
 
-    def finish(self, parents_runner: Runner[R]) -> list[Any]:
+    def finish(self, parents_desk: Desk[R]) -> list[Kept]:
         """Return what each process's task has kept, the parent's first. They all finish at the same time."""
+        for futures in self._pending.values():
+            if futures:  # These are surveys beyond the end of a middle.
+                self.wait_for(futures[-1])
         for worker in self._pending:
             worker.ask_to_finish()
-        return [parents_runner.finish(), *(worker.receive() for worker in self._pending)]
+        return [parents_desk.finish(), *(worker.receive() for worker in self._pending)]
 
     def stop(self) -> None:
         for worker in self._pending:

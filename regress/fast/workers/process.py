@@ -1,4 +1,4 @@
-"""One worker process. Blocks reach it through shared memory, and results return through a pipe."""
+"""One worker process. It reads a file's blocks itself and a stream's from shared memory, and answers on a pipe."""
 
 import contextlib
 import mmap
@@ -9,9 +9,11 @@ import signal
 import sys
 from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
+from multiprocessing.reduction import recv_handle, send_handle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from regress.core.sharing import widen_pipe
+from regress.fast.workers.desk import Desk, Work
 from regress.reader.scan import R, Runner
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ SLOTS = 3
 SLOT_BYTES = 1280 << 10
 
 _OUT_OF_MEMORY = 12  # a worker's exit status
+_FILE_FOLLOWS = "file"  # a request, after which comes a descriptor
 
 
 class _Ends(NamedTuple):
@@ -64,7 +67,7 @@ class Worker:
         context = multiprocessing.get_context("fork") if CAN_FORK else multiprocessing.get_context("spawn")
         # A RawArray lies in a file, which a forked worker has no need of and a limit on files' sizes could forbid.
         memory = mmap.mmap(-1, SLOTS * SLOT_BYTES) if CAN_FORK else context.RawArray("B", SLOTS * SLOT_BYTES)
-        from_parent, to_worker = context.Pipe(duplex=False)
+        from_parent, to_worker = context.Pipe()  # This is a pair of sockets, which can carry a descriptor.
         from_worker, to_parent = context.Pipe(duplex=False)
         widen_pipe(from_worker.fileno())
         self._ends = _Ends(from_worker, to_worker)
@@ -76,20 +79,30 @@ class Worker:
         self._memory = memoryview(memory).cast("B")
         self._blocks_given = 0
 
-    def give(self, block: memoryview) -> None:
-        """Ask for a block to be run. Fewer than SLOTS must be waiting for their answers."""
+    def give_file(self, descriptor: int) -> None:
+        """Share the open file that later work is in. Its path may by now lead to another, or it may have none."""
+        self._request(_FILE_FOLLOWS)
+        with contextlib.suppress(ConnectionError):  # The worker has gone, and `receive` will say why.
+            send_handle(self._ends.outgoing, descriptor, self._process.pid)
+
+    def give(self, work: Work) -> None:
+        """Ask for some work to be done. Fewer than SLOTS requests must be waiting for their answers."""
+        self._request(self._in_a_slot(work) if isinstance(work, memoryview) else work)
+
+    def _in_a_slot(self, block: memoryview) -> slice:
+        """Copy the block to the shared memory, and return where it is."""
         start = self._blocks_given % SLOTS * SLOT_BYTES
         place = slice(start, start + len(block))
         self._blocks_given += 1
         self._memory[place] = block
-        self._request(place)
+        return place
 
     def ask_to_finish(self) -> None:
         self._request(None)
 
-    def _request(self, place: slice | None) -> None:
+    def _request(self, request: object) -> None:
         with contextlib.suppress(OSError):  # The worker has gone, and `receive` will say why.
-            self._ends.outgoing.send(place)
+            self._ends.outgoing.send_bytes(pickle.dumps(request))
 
     def receive(self) -> Any:
         """Wait for the answer to the oldest request. An exception in the worker is raised here."""
@@ -127,17 +140,23 @@ def _work(new_runner: Callable[[], Runner[R]], memory: "SharedMemory", ends: _En
     parents_ends.close()
     _leave_standard_streams()
     try:
-        from regress.fast.workers.runner import accelerated
-
-        runner = accelerated(new_runner())
-        blocks = memoryview(memory).cast("B")
-        while place := ends.incoming.recv():
-            _answer(ends, runner.run(blocks[place]))
-        _answer(ends, runner.finish())
+        _serve(Desk(new_runner()), memoryview(memory).cast("B"), ends)
     except MemoryError:
         os._exit(_OUT_OF_MEMORY)  # There may not be enough left to make a message.
     except Exception as error:
         _answer(ends, _Failure.of(error))
+
+
+def _serve(desk: Desk[R], slots: memoryview, ends: _Ends) -> None:
+    with contextlib.ExitStack() as current_file:
+        while request := ends.incoming.recv():
+            if request == _FILE_FOLLOWS:
+                current_file.close()
+                desk.descriptor = recv_handle(ends.incoming)
+                current_file.callback(os.close, desk.descriptor)
+            else:
+                _answer(ends, desk.do(slots[request] if isinstance(request, slice) else request))
+    _answer(ends, desk.finish())
 
 
 def _answer(ends: _Ends, answer: object) -> None:

@@ -1,24 +1,28 @@
 """Which process runs each block.
 
-The parent reads the input and offers each block to the workers. When all of them are busy it runs the block itself,
-so no core waits, and an input too small to repay a worker is run by the parent alone.
+The parent offers each block to the workers: its bytes if they come from a stream, and otherwise its place in the file.
+When all the workers are busy it runs the block itself, so no core waits, and an input too small to repay a worker is
+run by the parent alone.
 """
 
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic
 
+from regress.core.batch import Kept, T
+from regress.core.errors import RegressError
 from regress.core.switch import repays
+from regress.fast.workers.desk import Desk, Work
 from regress.fast.workers.future import Future
-from regress.reader.scan import Outcome, Piece, R, Runner
+from regress.fast.workers.ranges import Middle, Span, Stretch
+from regress.reader.scan import BYTES_FOR_WORKERS, FileStart, Outcome, Piece, R, Runner
 
 if TYPE_CHECKING:
     from regress.fast.workers.pool import WorkerPool
 
-# Starting workers is sure to be repaid by an input of this size, or by one whose first blocks have taken this long.
-BYTES_FOR_WORKERS = 16 << 20
-SECONDS_FOR_WORKERS = 0.02
+SECONDS_FOR_WORKERS = 0.02  # Starting workers is repaid by an input whose first blocks have taken this long.
 _MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
 
 
@@ -36,21 +40,20 @@ class Schedule(Generic[R]):
         size: int,
         bytes_started: int,
     ) -> None:
-        self._runner = runner
+        self._desk = Desk(runner)
         self._new_runner = new_runner
         self._cores = cores
         self._size = size
         self._bytes_started = bytes_started
         self._seconds_working = 0.0
-        self._is_accelerated = False
         self._pool: WorkerPool[R] | None = None
 
-    def run(self, pieces: Iterator[Piece]) -> Generator[Outcome[R], None, list[Any]]:
+    def run(self, pieces: Iterator[Piece]) -> Generator[Outcome[R], None, list[Kept]]:
         """Yield the pieces' outcomes in order, and then return what each process's task has kept."""
-        pending: deque[Future[R]] = deque()
+        pending: deque[Future[Outcome[R]]] = deque()
         try:
-            for piece in pieces:
-                if not isinstance(piece, memoryview):
+            for piece in self._with_spans(pieces):
+                if isinstance(piece, FileStart | RegressError):
                     pending.append(Future.of(piece))  # It waits its turn behind the blocks being worked on.
                 elif piece:
                     pending.append(self._start(piece))
@@ -58,27 +61,63 @@ class Schedule(Generic[R]):
                     yield from self._outcomes(pending, most_left=0)
                 yield from self._outcomes(pending, most_left=_MOST_PENDING * self._cores)
             yield from self._outcomes(pending, most_left=0)
-            return self._pool.finish(self._runner) if self._pool else [self._runner.finish()]
+            return self._pool.finish(self._desk) if self._pool else [self._desk.finish()]
         finally:
             if self._pool:
                 self._pool.stop()
 
-    def _outcomes(self, pending: deque[Future[R]], most_left: int) -> Iterator[Outcome[R]]:
+    def _with_spans(self, pieces: Iterator[Piece]) -> Iterator[FileStart | RegressError | memoryview | Span]:
+        """Yield the pieces, with its spans in place of the middle of a file."""
+        for piece in pieces:
+            if not isinstance(piece, Middle):
+                yield piece
+                continue
+            self._desk.descriptor = piece.descriptor
+            self._open_pool().turn_to(piece.descriptor)
+            try:
+                yield from map(piece.accept, piece.spans if piece.is_surveyed else self._proven_spans(piece))
+            except RegressError as error:
+                yield error
+                return
+
+    def _proven_spans(self, middle: Middle) -> Iterator[Span]:
+        """The surveys keep far enough ahead that each is done before its spans are wanted."""
+        stretches = middle.stretches()
+        surveys: deque[tuple[Stretch, Future[list[Span]]]] = deque()
+        while True:
+            wanted = 2 + self._cores // 2 - len(surveys)
+            surveys.extend((stretch, self._start(stretch)) for stretch in islice(stretches, wanted))
+            if not surveys:
+                return
+            stretch, survey = surveys.popleft()
+            yield from self._answer(survey)
+            if middle.reached != stretch.stop:
+                return
+
+    def _outcomes(self, pending: deque[Future[Outcome[R]]], most_left: int) -> Iterator[Outcome[R]]:
         """Yield the oldest outcomes: those that have come, and as many more as must be waited for."""
         while pending and (pending[0].is_done or len(pending) > most_left):
-            future = pending.popleft()
-            if self._pool:
-                self._pool.wait_for(future)
-            yield future.outcome
+            yield self._answer(pending.popleft())
 
-    def _start(self, block: memoryview) -> Future[R]:
-        self._bytes_started += len(block)
-        if not self._pool and self._workers_repay():
-            from regress.fast.workers.pool import WorkerPool
+    def _answer(self, future: Future[T]) -> T:
+        if self._pool:
+            self._pool.wait_for(future)
+        return future.answer
 
+    def _start(self, work: Work) -> Future[Any]:
+        if isinstance(work, memoryview) and not self._pool:
+            self._bytes_started += len(work)
+            if self._workers_repay():
+                self._open_pool()
+        future = self._pool.offer(work) if self._pool else None
+        return future or Future.of(self._do_here(work))
+
+    def _open_pool(self) -> "WorkerPool[R]":
+        from regress.fast.workers.pool import WorkerPool
+
+        if not self._pool:
             self._pool = WorkerPool(self._new_runner, self._cores - 1)
-        future = self._pool.offer(block) if self._pool else None
-        return future or Future.of(self._run_here(block))
+        return self._pool
 
     def _workers_repay(self) -> bool:
         if self._cores == 1:
@@ -88,14 +127,10 @@ class Schedule(Generic[R]):
         most_is_to_come = not self._size or 2 * self._bytes_started < self._size
         return most_is_to_come and self._seconds_working > SECONDS_FOR_WORKERS
 
-    def _run_here(self, block: memoryview) -> Outcome[R]:
-        if not self._is_accelerated:
-            # The parent loads NumPy only once its workers have their blocks, so that they load theirs meanwhile.
-            from regress.fast.workers.runner import accelerated
-
-            self._runner = accelerated(self._runner)
-            self._is_accelerated = True
+    def _do_here(self, work: Work) -> object:
+        if not isinstance(work, Stretch):
+            self._desk.prepare()  # Loading NumPy says nothing of how long a block takes.
         started = time.perf_counter()
-        outcome = self._runner.run(block)
+        answer = self._desk.do(work)
         self._seconds_working += time.perf_counter() - started
-        return outcome
+        return answer
