@@ -302,6 +302,17 @@ def test_an_unknown_time(regress, either_route):
     assert result.out == "k,used,t\nfull,100,2027-01-13T12:00:00Z\nnever,1e30,NA\n"
 
 
+def test_an_unknown_duration(regress, either_route):
+    laps, formula = "t,y\n0:01:00,1\n0:02:00,2\n0:03:00,3.1\n", "y ~ seconds(t)"
+    assert regress(laps, formula, "--solve", "2", "--solve=-9").out == "2,0:01:58\n-9,-0:08:30\n"
+    Path("sums").write_text(regress(laps, formula, "--sums").out)
+    assert regress(None, "--merge", "sums", "--solve", "2").out == "2,0:01:58\n"
+    Path("unknowns").write_text("y\n2\n")
+    assert regress(laps, formula, "--solve", "unknowns").out == "y,t\n2,0:01:58\n"
+    hours = "t,y\n2000:00,1\n3000:00,2\n"
+    assert regress(hours, "y ~ seconds(t, '%H:%M')", "--solve", "3").out == "3,4000:00:00\n"
+
+
 def test_own_units_say_what_a_bare_value_is(regress):
     data = "n,time\n1,10\n2,100\n4,10000\n"
     assert regress(data, "log10(time) ~ n", "--solve", 1000, "--own-units").out == "1000,3\n"

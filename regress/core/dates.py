@@ -4,12 +4,15 @@ import functools
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
+from fractions import Fraction
 
 from regress.core.column import Ratio
 
 LONGEST = 80
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECONDS_IN_DAY = 86400
+_LONGEST_DURATION = 60 * _SECONDS_IN_DAY  # Times with no date count from 0, and so look like the first days of 1970.
+_MOST_HOURS = 10**8  # in a duration that is written, which is about as long as the calendar
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:length]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for length in (3, 4, 9)}
 _DATES = (
@@ -182,6 +185,30 @@ def directives(form: str) -> frozenset[str]:
 
 def has_date(form: str) -> bool:
     return not directives(form).isdisjoint(_YEAR_DIRECTIVES | _DAY_DIRECTIVES)
+
+
+def are_durations(times: Iterable[Fraction], form: str = "") -> bool:
+    """Whether a column with these seconds holds times alone. Any format that it was read by settles that."""
+    if directives(form):
+        return not has_date(form)
+    return all(0 <= time < _LONGEST_DURATION for time in times)
+
+
+def written(time: Fraction | float, *, is_duration: bool) -> str | None:
+    """So many seconds as a text, to the second. None for what is beyond the years 1 to 9999.
+
+    >>> written(90_118, is_duration=True), written(90_118, is_duration=False)
+    ('25:01:58', '1970-01-02T01:01:58Z')
+    """
+    whole = round(time)
+    if is_duration:
+        minutes, spare_seconds = divmod(abs(whole), 60)
+        hours, minutes = divmod(minutes, 60)
+        return f"{'-' if whole < 0 else ''}{hours}:{minutes:02}:{spare_seconds:02}" if hours < _MOST_HOURS else None
+    try:
+        return (EPOCH + timedelta(seconds=whole)).isoformat().replace("+00:00", "Z")
+    except OverflowError:
+        return None
 
 
 def by_format(text: str, form: str, *, on_the_clock: bool = False) -> Ratio | None:

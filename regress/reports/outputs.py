@@ -9,13 +9,13 @@ from regress.core.column import Column
 from regress.core.notes import Notes
 from regress.core.watch import Watching, Weigh
 from regress.statistics import Annotations, Value, ValueColumn
+from regress.statistics import Times as Times
 from regress.statistics.fits import Fits
 
 if TYPE_CHECKING:
     from regress.reports.comparison import Comparison
     from regress.reports.summary import Summary
 
-Times = list[str | None]  # in ISO 8601
 Json: TypeAlias = "Value | str | list[Json] | dict[str, Json]"
 
 

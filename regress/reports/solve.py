@@ -84,7 +84,7 @@ class Solve(FittedReport):
                 roots = roots or [Root(None)]
                 typed = Column([target.typed.numerator] * len(roots), target.typed.denominator)
                 keys = [[cell] * len(roots) for cell in group.key]
-                yield Block([*keys, typed], question.shown(question.columns(roots)))
+                yield Block([*keys, typed], question.shown(question.columns(roots), curve))
 
 
 def roots_at(
@@ -108,7 +108,7 @@ def roots_at(
     if not curve.is_determined:
         raise RegressError(f"the fit has not seen such a row as {quoted(at or '')}")
     roots = curve.roots(target.response, question.held or NOTHING_HELD)
-    blocks = [Block([], question.shown(question.columns(roots)))] if roots else []
+    blocks = [Block([], question.shown(question.columns(roots), curve))] if roots else []
     return Lines(question.names, blocks, dialect)
 
 

@@ -8,6 +8,7 @@ This module has the kinds of value that they all share.
 """
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # A count; an exact value; a double that is infinite, good to 10 digits or the nearest; or None for what is undefined.
 Value = int | Fraction | float | None
 ValueColumn: TypeAlias = "list[Value] | Floats"  # in an array, NaN is what is undefined
+Times = list[str | None]  # in ISO 8601, or durations such as 0:01:58
 
 
 class Interval(NamedTuple):
@@ -30,7 +32,7 @@ class Annotations(NamedTuple):
     """The values that a report adds to some rows."""
 
     lines: Indexes
-    columns: list[ValueColumn]
+    columns: Sequence["ValueColumn | Times"]
 
 
 def unknown_columns(count: int, length: int) -> list[ValueColumn]:

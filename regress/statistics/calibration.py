@@ -1,15 +1,13 @@
 """A table of unknowns: for each row, the x at which its group's fit has the row's response."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from fractions import Fraction
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from regress.core.audit import Audit, Key
 from regress.core.batch import AnyVector, Batch, Rows
 from regress.core.column import Column
-from regress.core.dates import EPOCH
-from regress.statistics import Annotations, Interval, ValueColumn, listed_values, loose
+from regress.statistics import Annotations, Interval, Times, ValueColumn, listed_values, loose
 from regress.statistics.annotator import pass_over_unfitted, pass_over_unseen
 from regress.statistics.inverse import NOTHING_HELD, Curve, Root
 from regress.statistics.linear_fit import LinearFit
@@ -59,11 +57,12 @@ class Question(NamedTuple):
         xs, *bounds = [*zip(*roots)][: len(self.names)]
         return [list(xs), *([None if x is None else loose(x) for x in column] for column in bounds)]
 
-    def shown(self, columns: Sequence[ValueColumn]) -> "Sequence[ValueColumn | list[str | None]]":
+    def shown(self, columns: Sequence[ValueColumn], curve: Curve | None) -> "Sequence[ValueColumn | Times]":
         """Those columns as they are to be printed, which for an unknown time is as texts."""
-        if not self.unknown.source.is_time:
+        if not (self.unknown.source.is_time and curve):
             return columns
-        return [[None if time is None else _as_time(time) for time in listed_values(column)] for column in columns]
+        xs = listed_values(columns[0])
+        return [[*map(curve.as_time, listed_values(column), xs)] for column in columns]
 
 
 class Calibration:
@@ -132,13 +131,13 @@ class _Reader:
         self.curve = Curve(fit, question.unknown, question.interval, question.held or row, sure_digits)
         self._line = Line.of(self.curve, self._digits)
 
-    def read_back(self, batch: Batch[AnyVector]) -> list[ValueColumn]:
+    def read_back(self, batch: Batch[AnyVector]) -> "Sequence[ValueColumn | Times]":
         """A column for each of the question's names."""
         response = self._question.model.response
         ys = batch.apply(lambda rows: Evaluator(rows).checked(response.node, response.name))
         rows = self._with_held(batch)
         columns = self._from_line(ys, rows) if self._line else self._one_by_one(ys.column(), rows.in_python())
-        return cast(list[ValueColumn], self._question.shown(columns))
+        return self._question.shown(columns, self.curve)
 
     def _with_held(self, batch: Batch[AnyVector]) -> Batch[AnyVector]:
         """The rows with the held values too, if the weight reads any of those."""
@@ -162,11 +161,3 @@ class _Reader:
     def _one_by_one(self, ys: Column, rows: Batch[Column]) -> list[ValueColumn]:
         roots = [self.curve.central_root(Fraction(y, ys.scale), rows.take([row])) for row, y in enumerate(ys.values)]
         return self._question.columns(roots)
-
-
-def _as_time(seconds: Fraction | float) -> str | None:
-    """In ISO 8601, to the second. None before the year 1 or after 9999."""
-    try:
-        return (EPOCH + timedelta(seconds=round(seconds))).isoformat().replace("+00:00", "Z")
-    except OverflowError:
-        return None

@@ -12,11 +12,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from regress.core import decimals
+from regress.core import dates, decimals
 from regress.core.batch import AnyVector, Batch, Input
 from regress.core.column import Column
 from regress.core.errors import RegressError
-from regress.statistics import Interval
+from regress.statistics import Interval, Value
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.polynomials import Polynomial, real_roots, roots_around_zero, shifted
 from regress.sums.triangle import CONSTANT
@@ -129,7 +129,7 @@ class Curve:
             return Root(None)
         if len(solutions) > 1:
             with self._precision():
-                centre = _as_decimal(self._mean)
+                centre = _as_decimal(self.centre)
                 solutions.sort(key=lambda solution: abs(solution.u - centre))
         return self._with_bounds(solutions[0], row)
 
@@ -186,16 +186,37 @@ class Curve:
             return [*map(_as_decimal, self.margin_squared or [])]
 
     @cached_property
-    def _mean(self) -> Fraction:
+    def _mean(self) -> Fraction | None:
         """Of u in the fitted rows, by their weights. The sums have it only where u is a term of its own."""
         fit = self.fit
         spans = [span for span, part in zip(fit.design.terms, self.unknown.monomials) if part == Monomial(1, ONE)]
         if not spans:
-            name = fit.design.model.schema.name(self.unknown.source.column)
-            remedies = "add that term, or give values to --solve, which prints every root"
-            raise RegressError(f"the model has no first power of {name}, to tell which root is meant; {remedies}")
+            return None
         simplest = min(spans, key=lambda span: len(span.codings))
         return sum(fit.raw.value(place, CONSTANT) for place in simplest.places) / fit.total_weight
+
+    @property
+    def centre(self) -> Fraction:
+        """The u by which a calibration chooses among several roots."""
+        if self._mean is None:
+            name = self.fit.design.model.schema.name(self.unknown.source.column)
+            remedies = "add that term, or give values to --solve, which prints every root"
+            raise RegressError(f"the model has no first power of {name}, to tell which root is meant; {remedies}")
+        return self._mean
+
+    @cached_property
+    def _usual_x(self) -> Fraction | None:
+        return None if self._mean is None else self.undone(self._mean)
+
+    def as_time(self, time: Value, root: Value) -> str | None:
+        """A root or one of its bounds, as a date or a duration.
+
+        Stored sums keep no cell, so the fitted rows' mean shows which their column held; or failing that, the root.
+        """
+        usual = root if self._usual_x is None else self._usual_x
+        if time is None or usual is None:
+            return None
+        return dates.written(time, is_duration=dates.are_durations([Fraction(usual)], self.unknown.source.format))
 
     def _precision(self, *, for_roots: bool = True) -> AbstractContextManager[decimal.Context]:
         """A double root has only half the digits of its polynomial, and more cancel with each degree."""

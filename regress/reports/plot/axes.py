@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from regress.core.batch import Input
+from regress.core.dates import are_durations
 from regress.core.errors import RegressError
 from regress.core.ndarrays import Flags, Floats
 from regress.reports.plot.names import term_name
@@ -19,7 +20,7 @@ DAY = 86400  # seconds
 
 _BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 _CALENDAR_DAYS = (-400_000, 2_600_000)  # about the years 870 to 9090: the margins of an axis must still be dates
-_LONGEST_DURATION = 60 * DAY  # Times with no date count from 0, and so look like the first days of 1970.
+
 _LARGEST = 1e300  # An axis has margins, whose ends must still be doubles.
 _LARGEST_ON_LOG_AXIS = 1e250
 _MOST_DOSES = 8
@@ -46,10 +47,6 @@ def _is_straight(node: Node) -> bool:
     """Whether this is a column, but for constants that are added to it or multiply it."""
     varying = [operand for operand in node.args if operand.variables]
     return node.op == "cell" or (node.op in ("+", "*", "neg") and len(varying) == 1 and _is_straight(varying[0]))
-
-
-def are_durations(seconds: Sequence[Fraction]) -> bool:
-    return all(0 <= time < _LONGEST_DURATION for time in seconds)
 
 
 def refuse_extremes(positions: Floats, is_log: bool = False) -> None:
@@ -106,7 +103,7 @@ class Across:
         terms = [term for term in terms if term.node.inputs]
         self.is_log = bool(terms) and all(_log_base(base_of(term.node)) for term in terms)
         self._reciprocal = _reciprocal_among(terms, rows)
-        self._is_duration = source.is_time and are_durations([self.cell(row) for row in rows])
+        self._is_duration = source.is_time and are_durations(map(self.cell, rows), source.format)
         self._is_in_days = source.is_time and not (
             self._is_duration and all(base_of(term.node).op == "seconds" for term in terms)
         )

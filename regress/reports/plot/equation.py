@@ -10,8 +10,8 @@ from datetime import timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
-from regress.core.dates import EPOCH
-from regress.reports.plot.axes import DAY, are_durations, base_of
+from regress.core.dates import EPOCH, are_durations
+from regress.reports.plot.axes import DAY, base_of
 from regress.reports.plot.names import indicators, levels_by_place, multiplicand, raised, term_name
 from regress.reports.plot.sample import Row
 from regress.reports.plot.shapes import Equation, Quality, Summand
@@ -20,7 +20,7 @@ from regress.statistics.covariance import Combination
 from regress.statistics.linear_fit import LinearFit
 from regress.sums.triangle import CONSTANT
 from regress.terms.design import Design
-from regress.terms.expression import ONE, as_decimal
+from regress.terms.expression import ONE, Node, as_decimal
 
 _MOST_SUMMANDS = 12  # No caption has room for more.
 _DIGITS_WITHOUT_ERROR = 4
@@ -65,7 +65,7 @@ def origin_of(design: Design, rows: Sequence[Row]) -> Origin | None:
         if node.op == "cell":
             origin = _round_origin(model.schema.name(node.inputs[0].column), cells)
         else:
-            origin = _time_origin(node.op, cells, symbol="τ" if "t" in model.schema.names else "t")
+            origin = _time_origin(node, cells, symbol="τ" if "t" in model.schema.names else "t")
         if origin:
             return origin._replace(polynomials=polynomials)
     return None
@@ -102,17 +102,17 @@ def _round_origin(name: str, cells: list[Fraction]) -> Origin | None:
     return Origin(value, f"({name} − {as_decimal(value.numerator, value.denominator)})")
 
 
-def _time_origin(unit: str, seconds: list[Fraction], symbol: str) -> Origin | None:
-    if are_durations(seconds):
+def _time_origin(node: Node, seconds: list[Fraction], symbol: str) -> Origin | None:
+    if are_durations(seconds, node.inputs[0].format):
         return None
-    step = DAY if unit == "days" else 1
+    step = DAY if node.op == "days" else 1
     whole = min(seconds) // step
     try:
         time = EPOCH + timedelta(seconds=whole * step)
     except OverflowError:  # A zone can put the first day of the calendar before it.
         return None
     text = time.date().isoformat() if whole * step % DAY == 0 else f"{time.replace(tzinfo=None)} UTC"
-    return Origin(Fraction(whole), symbol, f"{symbol} is in {unit} from {text}")
+    return Origin(Fraction(whole), symbol, f"{symbol} is in {node.op} from {text}")
 
 
 def equation_of(fit: LinearFit, origin: Origin | None) -> Equation | None:

@@ -2,7 +2,7 @@
 
 import random
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from regress.core.audit import Key
 from regress.core.batch import Data, Rows, Task, as_list
@@ -14,7 +14,7 @@ from regress.reports.plot.names import term_name
 from regress.reports.plot.sample import POINTS, floats
 from regress.reports.plot.shapes import MOST_CURVES, Track, Trend
 from regress.reports.window import Window
-from regress.statistics import Value, listed_values
+from regress.statistics import Value, ValueColumn, listed_values
 from regress.terms.model import Model
 
 _MOST_PANELS = 8
@@ -74,7 +74,8 @@ class _Thinning(Task[None]):
         batches = list(rows.batches)
         keys = {line: key for batch in batches for line, key in zip(as_list(batch.lines), batch.keys(self._keys))}
         for lines, columns in self._annotator.annotate(rows._replace(batches=iter(batches))):
-            for line, *coefficients in zip(as_list(lines), *map(listed_values, columns[: self._width])):
+            numbers = cast(list[ValueColumn], columns[: self._width])
+            for line, *coefficients in zip(as_list(lines), *map(listed_values, numbers)):
                 self._count += 1
                 if self._chance.random() < self._share:
                     self._keep(_Step(self._count, keys[line], coefficients))
