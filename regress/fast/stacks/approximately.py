@@ -19,9 +19,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from regress.core.double_doubles import STEP_ERROR, DoubleDoubles
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import Flags, Floats
-from regress.fast.stacks.double_doubles import STEP_ERROR, Balls, DoubleDoubles
+from regress.fast.stacks.double_doubles import Balls
 from regress.fast.stacks.stack import Stack
 from regress.sums.triangle import CONSTANT
 

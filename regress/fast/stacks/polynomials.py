@@ -10,10 +10,11 @@ from itertools import takewhile
 
 import numpy as np
 
+from regress.core.double_doubles import LONGEST, DoubleDoubles
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import Floats
 from regress.fast.stacks.approximately import Approximate, centred_products
-from regress.fast.stacks.double_doubles import LONGEST, Balls, DoubleDoubles
+from regress.fast.stacks.double_doubles import Balls
 from regress.fast.stacks.stack import Stack
 from regress.statistics.fitter import Fitter
 from regress.sums.plan import Plan
