@@ -165,3 +165,26 @@ def test_the_share_of_a_large_category_is_zero_only_if_it_explains_nothing(step,
     monkeypatch.setattr("regress.solver.solution.CERTAIN_TERMS", 100)
     monkeypatch.setattr("regress.solver.solution.PATIENT_SECONDS", 100)
     assert regress(*arguments) == refined
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["y ~ t + k", "--robust", "--stats", "se,f"],
+        ["y ~ t + k + x", "-w", "w", "--cluster", "c", "--at", "t=2010,k=L3,x=1", "--interval", "confidence"],
+        ["y ~ t + I(t^2) + k", "--at", "t=2010,k=L3", "--interval", "prediction"],
+        ["y ~ I(t^3) + I(t^2) + t + x | k + c", "--robust", "--stats", "se,f"],
+    ],
+)
+@pytest.mark.parametrize("fast", [False, True])
+def test_errors_of_many_ill_conditioned_terms_are_those_from_decimals(options, fast, regress, reading, monkeypatch):
+    rng = random.Random(6)
+    rows = [
+        f"{rng.randint(2000, 2020)},L{rng.randrange(55)},{rng.random():.2f},{rng.randrange(9)},{rng.random():.3f},{y}\n"
+        for y in rng.choices(range(99), k=400)
+    ]
+    arguments = ["t,k,x,c,w,y\n" + "".join(rows), *options, "--digits", 13, "-q"]
+    expected = regress(*arguments)
+    reading(fast=fast)
+    monkeypatch.setattr("regress.statistics.matrices.TERMS_FOR_DOUBLES", 3)
+    assert regress(*arguments) == expected and expected.status == 0

@@ -28,6 +28,9 @@ class System(Protocol):
     def inverse_column(self, row: int) -> Column:
         """Return a column of M⁻¹, as well as the elimination itself gives it."""
 
+    def estimates(self, rights: list[list[int]]) -> list[Column]:
+        """Return z for each right side, likewise."""
+
     def quadratic(self, vector: list[int]) -> Fraction:
         """Return vector · M⁻¹ · vector."""
 

@@ -83,8 +83,12 @@ class Exact:
         return self.quadratic(unit_vector(row, len(self._rows)))
 
     def inverse_column(self, row: int) -> Column:
-        eliminated, _ = self._eliminate(unit_vector(row, len(self._rows)), 0)
-        return Column(self._substitute(eliminated), self._pivots[-1])
+        [column] = self.estimates([unit_vector(row, len(self._rows))])
+        return column
+
+    def estimates(self, rights: list[list[int]]) -> list[Column]:
+        eliminations = (self._eliminate(right, 0) for right in rights)
+        return [Column(self._substitute(eliminated), self._pivots[-1]) for eliminated, _ in eliminations]
 
     def quadratic(self, vector: list[int]) -> Fraction:
         # With a corner of zero, the bordered determinant is -det M times the quadratic.

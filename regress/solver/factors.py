@@ -109,6 +109,11 @@ class Factors:
         self._rows.append(multipliers[start:])
         self._reciprocals.append(reciprocal)
 
+    @property
+    def reciprocals(self) -> list[int]:
+        """Those of the pivots."""
+        return self._reciprocals
+
     def row(self, k: int) -> list[int]:
         """Return a row of L, up to its diagonal."""
         return [0] * self._starts[k] + self._rows[k]
@@ -165,7 +170,9 @@ class Factors:
     def _repays_numpy_for(self, vectors: list[list[int]]) -> bool:
         """Each vector must also repay its share of cutting L into digits."""
         entries = sum(map(len, self._rows))
-        return bool(vectors) and self._repays_numpy(len(vectors) * entries, len(vectors) * len(self._rows) + entries)
+        return bool(vectors and self._rows) and self._repays_numpy(
+            len(vectors) * entries, len(vectors) * len(self._rows) + entries
+        )
 
 
 class FixedPoint(Factors):

@@ -51,6 +51,7 @@ _FIRST_CONDITION = 40  # bits
 _LEAST_GRID_BITS = 400  # in an entry of a solution, so that 100 digits of what follows from it are nearly always right
 _FIRST_LOOK_BITS = 30  # beyond the grid, so that most solutions are settled at the first look
 _CHANCE_BITS = 20
+_VECTORS_AT_ONCE = 256
 _GAIN_MARGIN = 20  # bits, by which a correction is trusted less than the factors would allow
 
 # A tie has one more digit, or one more bit, than the roundings that it lies between.
@@ -80,12 +81,14 @@ class Refined:
         self._certain = certain
         self._shifts = [root_bits(row[-1]) for row in lower]  # which scale M to A
         self._inverse_diagonal: dict[int, Fraction] = {}
-        self._inverse_columns: dict[int, tuple[list[int], int]] = {}
+        self._inverse_columns: dict[int, Column] = {}
         self._corrector: Corrector | None = None
         if doubles_repay(lower):
             from regress.fast import corrections
 
             self._corrector = corrections.Corrector.of(lower, self._shifts)
+            if not self._corrector:  # This shows a dependence much sooner than a stall at the working precision.
+                self._refuse_dependence()
         self.is_well_conditioned = bool(self._corrector) or self._elimination.is_well_conditioned
 
     @cached_property
@@ -203,32 +206,38 @@ class Refined:
         bits = 2 * self._elimination.bits - self._elimination.spare + max(0, -largest)
         return [(value << bits) >> shift if value else 0 for value, shift in zip(vector, self._shifts)], bits
 
-    def _scaled_units(self, first: int, known: Container[int]) -> dict[int, tuple[list[int], int]]:
-        """Return the scaled unit vectors from a row on, less those that are known.
+    def _units(self, first: int, known: Container[int]) -> dict[int, list[int]]:
+        """Return the unit vectors from a row on, less those that are known.
 
         A caller that wants one will want the later ones too, and many vectors are solved much sooner together.
         """
         size = len(self._lower)
-        return {row: self._scaled(unit_vector(row, size)) for row in range(first, size) if row not in known}
+        return {row: unit_vector(row, size) for row in range(first, size) if row not in known}
 
     def inverse_diagonal(self, row: int) -> Fraction:
         if row not in self._inverse_diagonal:
             factors = self._elimination.factors
-            units = self._scaled_units(row, self._inverse_diagonal)
-            eliminated = factors.forward_all([vector for vector, _ in units.values()])
-            for (later, (_, bits)), vector in zip(units.items(), eliminated):
-                self._inverse_diagonal[later] = Fraction(sum(_increments(factors, vector)), 1 << (2 * bits))
+            units = self._units(row, self._inverse_diagonal)
+            vectors, lengthenings = zip(*map(self._scaled, units.values()))
+            for later, eliminated, bits in zip(units, factors.forward_all(list(vectors)), lengthenings):
+                self._inverse_diagonal[later] = Fraction(sum(_increments(factors, eliminated)), 1 << (2 * bits))
         return self._inverse_diagonal[row]
 
     def inverse_column(self, row: int) -> Column:
         if row not in self._inverse_columns:
-            units = self._scaled_units(row, self._inverse_columns)
-            solutions = self._elimination.factors.solve_all([vector for vector, _ in units.values()])
-            for (later, (_, bits)), solution in zip(units.items(), solutions):
-                self._inverse_columns[later] = solution, bits
-        solution, bits = self._inverse_columns[row]
+            units = self._units(row, self._inverse_columns)
+            self._inverse_columns.update(zip(units, self.estimates(list(units.values()))))
+        return self._inverse_columns[row]
+
+    def estimates(self, rights: list[list[int]]) -> list[Column]:
         top = max(self._shifts)
-        return Column([value << (top - shift) for value, shift in zip(solution, self._shifts)], 1 << (bits + top))
+        columns = []
+        for start in range(0, len(rights), _VECTORS_AT_ONCE):
+            vectors, lengthenings = zip(*map(self._scaled, rights[start : start + _VECTORS_AT_ONCE]))
+            for solution, bits in zip(self._elimination.factors.solve_all(list(vectors)), lengthenings):
+                numerators = [value << (top - shift) for value, shift in zip(solution, self._shifts)]
+                columns.append(Column(numerators, 1 << (bits + top)))
+        return columns
 
     def quadratic(self, vector: list[int]) -> Fraction:
         factors = self._elimination.factors
