@@ -25,7 +25,7 @@ CELLS = [
 ]
 MODELS = ["y ~ a", "y ~ a - 1", "y ~ a + b + c", "y ~ a + I(a^2) + I(a^3)", "log(y) ~ log(a) + b", "y ~ a*b*c"]
 MODELS += ["y ~ a + sum", "y ~ log(a) + log(b) + log(a*b)", "sum ~ a + b", "y ~ b + I(a^2) + a + a:b"]
-MODELS += ["I(a^3) ~ a + I(a^2)", "y ~ log(a) + I(log(a)^2)"]
+MODELS += ["I(a^3) ~ a + I(a^2)", "y ~ log(a) + I(log(a)^2)", "y ~ a*c + I(a + b) + b*c + s"]
 CATEGORIES = ["y ~ a + bed", "y ~ bed", "y ~ a*bed", "y ~ 0 + bed + log(a)", "y ~ bed + factor(w) + b", "y ~ a:bed"]
 
 
@@ -78,9 +78,10 @@ def test_groups(seed, regress, reading):
         ["y ~ a", "--window", 2, "--digits", 2, "--stats", STATISTICS],
         ["y ~ t + I(t^2) + I(t^3)", "--window", 9, "--stats", "se,p,aic"],
         ["y ~ log(a) + b", "--window", 9, "--sigma", "b", "--stats", "chi2_p,p"],
+        ["y ~ t + a*b + I(a^2) + I(b^2) + I(a + b)", "--window", 12],
     ],
 )
-def test_ties_and_ill_conditioned_windows_stay_in_the_stack(options, regress, reading, monkeypatch):
+def test_ties_dependences_and_ill_conditioned_windows_stay_in_the_stack(options, regress, reading, monkeypatch):
     rng = random.Random(1)
     rows = (f"{1_700_000_000 + t},{t % 7 + 1},{rng.randint(1, 9)},{rng.gauss(0, 1):.2f}\n" for t in range(60))
     data = "t,a,b,y\n" + "".join(rows)

@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,12 +13,15 @@ from regress.fast.stacks.exactly import Exact
 from regress.fast.stacks.polynomials import Recentred, powers_of
 from regress.fast.stacks.stack import Stack
 from regress.fast.stacks.statistics import STATISTICS, Numbers, Solution, Statistics, Values
-from regress.solver.solution import CERTAIN_TERMS
+from regress.solver import Dependent
+from regress.solver.solution import CERTAIN_TERMS, Accuracy, Problem, solve
 from regress.statistics import Value, ValueColumn
 from regress.statistics.catalogue import names_of
 from regress.statistics.fitter import Fitter
+from regress.sums.levels import LevelSums
 
 _INTEGERS_AT_ONCE = 1 << 16  # fits times the square of the terms, which bounds the memory of an exact solution
+_TERMS_FOR_A_SEARCH = 7  # Fewer are soon eliminated all together.
 
 
 def suits(fitter: Fitter, statistics: Sequence[str]) -> bool:
@@ -45,6 +48,7 @@ class StackedFits:
         with_squares: bool = False,
     ) -> None:
         self._fitter = fitter
+        self._response = fitter.design.response.places[0]
         self._statistics = statistics
         self._digits = digits
         self._with_squares = with_squares
@@ -55,22 +59,44 @@ class StackedFits:
         self.are_singular: Flags = are_wanted & (stack.counts < stack.ranks(len(fitter.places)))
         self.are_in_doubt: Flags = are_wanted & ~self.are_singular
 
-        places, response = fitter.places, design.response.places[0]
-        fits = np.flatnonzero(self.are_in_doubt)
-        if len(fits) and (digits or 0) <= MOST_DIGITS:
-            with contextlib.suppress(OverflowError), np.errstate(all="ignore"):
-                part = stack.take(fits)
-                if powers := powers_of(fitter):
-                    self._record(fits, part, Recentred(part, places, response, powers))
-                else:
-                    self._record(fits, part, Approximate(part, places, response))
-        in_doubt = np.flatnonzero(self.are_in_doubt)
+        with np.errstate(all="ignore"):
+            for step in (self._solve_approximately, self._find_shared_dependence, self._solve_exactly):
+                if self.are_in_doubt.any():
+                    with contextlib.suppress(OverflowError):
+                        step(stack, np.flatnonzero(self.are_in_doubt))
+
+    def _solve_approximately(self, stack: Stack, fits: Ints) -> None:
+        if (self._digits or 0) > MOST_DIGITS:
+            return
+        stack = stack.take(fits)
+        if powers := powers_of(self._fitter):
+            self._record(fits, stack, Recentred(stack, self._fitter.places, self._response, powers))
+        else:
+            self._record(fits, stack, Approximate(stack, self._fitter.places, self._response))
+
+    def _find_shared_dependence(self, stack: Stack, fits: Ints) -> None:
+        """A term that depends on a few others in one fit usually does so in all, and those few are soon eliminated."""
+        if len(self._fitter.places) < _TERMS_FOR_A_SEARCH:
+            return
+        [first] = LevelSums({}, stack.counts, stack.sums).take(fits[:1]).triangles(self._response + 1)
+        try:
+            solve(Problem(first, self._fitter.places), Accuracy.COEFFICIENTS)
+        except Dependent as dependent:
+            for some, _, solution in self._exact_solutions(stack, fits, [*dependent.others, dependent.term]):
+                self.are_singular[some] = solution.are_singular
+                self.are_in_doubt[some] = ~solution.are_singular
+
+    def _solve_exactly(self, stack: Stack, fits: Ints) -> None:
+        for some, part, solution in self._exact_solutions(stack, fits, self._fitter.places):
+            self._record(some, part, solution)
+
+    def _exact_solutions(self, stack: Stack, fits: Ints, places: list[int]) -> Iterator[tuple[Ints, Stack, Exact]]:
+        """Yield some of the fits at a time, with their stack and its solution."""
         step = _INTEGERS_AT_ONCE // len(places) ** 2
-        for start in range(0, len(in_doubt), step):
-            with contextlib.suppress(OverflowError), np.errstate(all="ignore"):
-                fits = in_doubt[start : start + step]
-                part = stack.take(fits)
-                self._record(fits, part, Exact(part, places, response))
+        for start in range(0, len(fits), step):
+            some = fits[start : start + step]
+            part = stack.take(some)
+            yield some, part, Exact(part, places, self._response)
 
     def _record(self, fits: Ints, stack: Stack, solution: Solution[Numbers]) -> None:
         """Keep what this solution of these fits makes certain."""
