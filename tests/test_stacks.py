@@ -125,3 +125,9 @@ def test_a_window_has_limits_of_its_own(regress):
     assert regress(wide, "--window", 50, "-x", ",".join(map(str, range(1, 41)))).status == 0
     regress(wide, "--window", 50, "-x", 1, "-p", 11).refuses("limit of degree 10", status=2)
     assert regress(wide, "--window", 50, "-x", 1, "-p", 10).status == 0
+
+
+def test_what_elimination_leaves_of_a_singular_fit_is_harmless(regress, reading):
+    rng = random.Random(3)
+    data = "a,b,c,y\n" + "".join(",".join(str(rng.randint(1, 3)) for _ in range(4)) + "\n" for _ in range(300))
+    assert_same_both_ways(regress, reading, data, ["y ~ a*b*c", "--window", 9, "--stats", "se,t,p"])

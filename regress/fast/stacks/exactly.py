@@ -73,7 +73,8 @@ def _quotient(above: int, below: int) -> float:
 
 
 def _root(above: int, below: int) -> float:
-    if above <= 0 or not below or abs(above.bit_length() - below.bit_length()) > _RANGE_BITS:
+    """What elimination leaves of a singular fit may be negative."""
+    if min(above, below) <= 0 or abs(above.bit_length() - below.bit_length()) > _RANGE_BITS:
         return _quotient(above, below)
     return float(nearest_root(above, below))
 
