@@ -59,9 +59,13 @@ class _Checksum(NamedTuple):
 
     @classmethod
     def of(cls, chunk: bytes) -> "_Checksum":
-        import zlib
+        return cls(len(chunk), checksum(chunk))
 
-        return cls(len(chunk), zlib.crc32(chunk))
+
+def checksum(data: bytes | memoryview) -> int:
+    import zlib
+
+    return zlib.crc32(data)
 
 
 class Source:
@@ -131,9 +135,9 @@ class Source:
 
     def _later_reading(self, file: io.FileIO) -> Iterator[bytes]:
         """The bytes of the first reading, each chunk checked before it is used. Rows added since were not fitted."""
-        for checksum in self._checksums:
-            chunk = file.read(checksum.length)
-            if _Checksum.of(chunk) != checksum:
+        for expected in self._checksums:
+            chunk = file.read(expected.length)
+            if _Checksum.of(chunk) != expected:
                 raise changed().within(Origin(self.name))
             yield chunk
 

@@ -176,12 +176,13 @@ class Table:
     def _new_middle(self, source: Source, opening: Opening, heading_lines: int) -> "Middle | None":
         assert source.file
         is_divisible = self._cores > 1 and self.hints.lines == (1, None) and hasattr(os, "pread")
-        if not (is_divisible and repays(os.fstat(source.file.fileno()).st_size, BYTES_FOR_WORKERS)):
+        size = os.fstat(source.file.fileno()).st_size
+        if not (is_divisible and repays(size, BYTES_FOR_WORKERS)):
             return None
         from regress.fast.workers.ranges import Middle
 
         start = source.file.tell() - opening.give_back(heading_lines)
-        return Middle(source.file.fileno(), start, CHUNK_BYTES, self.layout.separator, twice=source.twice)
+        return Middle(source.file.fileno(), start, size, CHUNK_BYTES, self.layout.separator, twice=source.twice)
 
 
 def _no_rows(grid: Grid, openings: list[Opening]) -> RegressError:

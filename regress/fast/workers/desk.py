@@ -7,7 +7,7 @@ from regress.core.errors import RegressError
 from regress.fast.workers.ranges import Span, Stretch, surveyed
 from regress.reader.scan import R, Runner
 
-Work = memoryview | Span | Stretch
+Work = memoryview | list[Span] | Stretch
 
 
 class Desk(Generic[R]):
@@ -19,14 +19,20 @@ class Desk(Generic[R]):
         self._runner = runner
         self._is_accelerated = False
 
-    def do(self, work: Work) -> R | RegressError | list[Span]:
+    def do(self, work: Work) -> list[R | RegressError] | list[Span]:
+        """Return a stretch's spans, or else the outcome of each block."""
         if isinstance(work, Stretch):
             return surveyed(work, self.descriptor)
+        self.prepare()
+        if isinstance(work, memoryview):
+            return [self._runner.run(work)]
+        return [self._run_span(span) for span in work]
+
+    def _run_span(self, span: Span) -> R | RegressError:
         try:
-            block = work.read(self.descriptor) if isinstance(work, Span) else work
+            block = span.read(self.descriptor)
         except RegressError as error:
             return error
-        self.prepare()
         return self._runner.run(block)
 
     def prepare(self) -> None:

@@ -10,15 +10,14 @@ the end of the file, is read as a stream is.
 
 import math
 import os
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from regress.core.errors import RegressError
 from regress.reader.cutting import end_of_block
-from regress.reader.source import changed, cut_short, unreadable
+from regress.reader.source import changed, checksum, cut_short, unreadable
 
-_BLOCKS_IN_A_STRETCH = 8
+_BLOCKS_IN_A_STRETCH = 24
 _WINDOW_BYTES = 1 << 15  # from which a guess is made
 
 
@@ -31,7 +30,7 @@ class Span(NamedTuple):
 
     def read(self, descriptor: int) -> memoryview:
         data = _read(descriptor, self.start, self.stop)
-        if self.crc is not None and zlib.crc32(data) != self.crc:
+        if self.crc is not None and checksum(data) != self.crc:
             raise changed()
         if len(data) < self.stop - self.start:
             raise cut_short()
@@ -56,7 +55,7 @@ class Stretch(NamedTuple):
             end = end_of_block(data, self.separator)
             if not end:
                 break
-            spans.append(Span(start, start + end, zlib.crc32(memoryview(data)[:end]) if self.wants_crcs else None))
+            spans.append(Span(start, start + end, checksum(memoryview(data)[:end]) if self.wants_crcs else None))
             start += end
         return spans
 
@@ -67,26 +66,32 @@ class Middle:
     With `twice`, the first reading leaves its `spans` for the later ones.
     """
 
-    def __init__(self, descriptor: int, start: int, block_bytes: int, separator: str, *, twice: bool) -> None:
+    def __init__(
+        self, descriptor: int, start: int, size: int, block_bytes: int, separator: str, *, twice: bool
+    ) -> None:
         self.descriptor = descriptor
         self.start = self.reached = start
         self.spans: list[Span] = []
         self.is_surveyed = False
+        self._size = size
         self._empty = Stretch(start, start, block_bytes, separator, wants_crcs=twice)
 
     def again(self, descriptor: int) -> "Middle":
         """Return the same blocks, in the file as it has been opened for a later reading."""
-        later = Middle(descriptor, self.start, self._empty.block_bytes, self._empty.separator, twice=True)
+        later = Middle(descriptor, self.start, self._size, self._empty.block_bytes, self._empty.separator, twice=True)
         later.spans = self.spans
         later.is_surveyed = True
         return later
 
+    def blocks_left(self) -> int:
+        """Roughly."""
+        return (self._size - self.reached) // self._empty.block_bytes
+
     def stretches(self) -> Iterator[Stretch]:
-        size = os.fstat(self.descriptor).st_size
         step = _BLOCKS_IN_A_STRETCH * self._empty.block_bytes - min(_WINDOW_BYTES, self._empty.block_bytes)
         start = self.start
-        while start < size:
-            stop = self._guess(start, min(start + step, size))
+        while start < self._size:
+            stop = self._guess(start, min(start + step, self._size))
             if stop == start:
                 return
             yield self._empty._replace(start=start, stop=stop)

@@ -17,13 +17,14 @@ from regress.core.switch import repays
 from regress.fast.workers.desk import Desk, Work
 from regress.fast.workers.future import Future
 from regress.fast.workers.ranges import Middle, Span, Stretch
-from regress.reader.scan import BYTES_FOR_WORKERS, FileStart, Outcome, Piece, R, Runner
+from regress.reader.scan import BYTES_FOR_WORKERS, BlockResult, FileStart, Outcome, Piece, R, Runner
 
 if TYPE_CHECKING:
     from regress.fast.workers.pool import WorkerPool
 
 SECONDS_FOR_WORKERS = 0.02  # Starting workers is repaid by an input whose first blocks have taken this long.
-_MOST_PENDING = 6  # blocks for each core, which bounds the memory that their results take
+_MOST_PENDING = 6  # requests for each core, which bounds the memory that their results take
+_MOST_IN_A_BUNDLE = 8
 
 
 class Schedule(Generic[R]):
@@ -46,15 +47,16 @@ class Schedule(Generic[R]):
         self._size = size
         self._bytes_started = bytes_started
         self._seconds_working = 0.0
+        self._has_small_results = False  # whether a block gives no more than its audits
         self._pool: WorkerPool[R] | None = None
 
     def run(self, pieces: Iterator[Piece]) -> Generator[Outcome[R], None, list[Kept]]:
         """Yield the pieces' outcomes in order, and then return what each process's task has kept."""
-        pending: deque[Future[Outcome[R]]] = deque()
+        pending: deque[Future[list[Outcome[R]]]] = deque()
         try:
             for piece in self._with_spans(pieces):
                 if isinstance(piece, FileStart | RegressError):
-                    pending.append(Future.of(piece))  # It waits its turn behind the blocks being worked on.
+                    pending.append(Future.of([piece]))  # It waits its turn behind the blocks being worked on.
                 elif piece:
                     pending.append(self._start(piece))
                 else:  # A live source has paused, so what it has sent must not be held back.
@@ -66,7 +68,7 @@ class Schedule(Generic[R]):
             if self._pool:
                 self._pool.stop()
 
-    def _with_spans(self, pieces: Iterator[Piece]) -> Iterator[FileStart | RegressError | memoryview | Span]:
+    def _with_spans(self, pieces: Iterator[Piece]) -> Iterator[FileStart | RegressError | memoryview | list[Span]]:
         """Yield the pieces, with its spans in place of the middle of a file."""
         for piece in pieces:
             if not isinstance(piece, Middle):
@@ -75,17 +77,31 @@ class Schedule(Generic[R]):
             self._desk.descriptor = piece.descriptor
             self._open_pool().turn_to(piece.descriptor)
             try:
-                yield from map(piece.accept, piece.spans if piece.is_surveyed else self._proven_spans(piece))
+                yield from self._bundles(piece)
             except RegressError as error:
                 yield error
                 return
+
+    def _bundles(self, middle: Middle) -> Iterator[list[Span]]:
+        """Each request costs the parent time, so it has several spans if their results are small.
+
+        Towards the end it has fewer, so that the processes finish together.
+        """
+        spans = map(middle.accept, middle.spans if middle.is_surveyed else self._proven_spans(middle))
+        while True:
+            share = middle.blocks_left() // (_MOST_PENDING * self._cores)
+            count = min(max(share, 1), _MOST_IN_A_BUNDLE) if self._has_small_results else 1
+            bundle = list(islice(spans, count))
+            if not bundle:
+                return
+            yield bundle
 
     def _proven_spans(self, middle: Middle) -> Iterator[Span]:
         """The surveys keep far enough ahead that each is done before its spans are wanted."""
         stretches = middle.stretches()
         surveys: deque[tuple[Stretch, Future[list[Span]]]] = deque()
         while True:
-            wanted = 2 + self._cores // 2 - len(surveys)
+            wanted = 1 + self._cores - len(surveys)
             surveys.extend((stretch, self._start(stretch)) for stretch in islice(stretches, wanted))
             if not surveys:
                 return
@@ -94,10 +110,13 @@ class Schedule(Generic[R]):
             if middle.reached != stretch.stop:
                 return
 
-    def _outcomes(self, pending: deque[Future[Outcome[R]]], most_left: int) -> Iterator[Outcome[R]]:
+    def _outcomes(self, pending: deque[Future[list[Outcome[R]]]], most_left: int) -> Iterator[Outcome[R]]:
         """Yield the oldest outcomes: those that have come, and as many more as must be waited for."""
         while pending and (pending[0].is_done or len(pending) > most_left):
-            yield self._answer(pending.popleft())
+            for outcome in self._answer(pending.popleft()):
+                if not isinstance(outcome, FileStart):
+                    self._has_small_results = not isinstance(outcome, BlockResult) or outcome.value is None
+                yield outcome
 
     def _answer(self, future: Future[T]) -> T:
         if self._pool:
