@@ -52,7 +52,7 @@ class Index:
     def _probe(self, words: Words) -> Ints:
         """Return the entries of rows that were not found at the first look."""
         entries = np.empty(words.shape[1], np.int64)
-        self._make_room(len(entries))
+        self.make_room(len(entries))
         waiting = np.arange(len(entries))
         slots = self._homes(words)
         while len(waiting):
@@ -92,7 +92,7 @@ class Index:
         return homes
 
     def _following(self, slots: Ints) -> Ints:
-        return (slots + 1) % len(self._slots)
+        return (slots + 1) & (len(self._slots) - 1)
 
     def _differ(self, entries: AnyInts, words: Words) -> Flags:
         """Return whether each entry is other than the row beside it."""
@@ -111,7 +111,7 @@ class Index:
         winners: Ints = rows[self._slots.take(slots[rows]) == marks]
         return winners
 
-    def _make_room(self, more: int) -> None:
+    def make_room(self, more: int) -> None:
         """Grow, if need be, so that this many more entries fit."""
         needed = self.size + more
         lacking = needed - self._words.shape[1]
@@ -122,10 +122,12 @@ class Index:
 
     def _rehash(self, slot_count: int) -> None:
         self._slots = np.zeros(slot_count, np.int32)
-        entries = np.arange(1, self.size)
+        entries = np.arange(1, self.size, dtype=np.int32)
         slots = self._homes(self._words[:, 1 : self.size])
         while len(entries):
-            winners = self._claim(slots, (self._slots.take(slots) == _EMPTY).nonzero()[0])
-            self._slots[slots[winners]] = entries[winners]
-            entries = np.delete(entries, winners)
-            slots = self._following(np.delete(slots, winners))
+            # The entries differ from each other, so each can be its own mark in claiming a slot.
+            are_free = (self._slots.take(slots) == _EMPTY).nonzero()[0]
+            self._slots[slots.take(are_free)] = entries.take(are_free)
+            losers = (self._slots.take(slots) != entries).nonzero()[0]
+            entries = entries.take(losers)
+            slots = self._following(slots.take(losers))

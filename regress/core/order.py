@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from regress.core import cells
+from regress.core.batch import Indexes, as_list
 from regress.core.errors import RegressError
+from regress.core.switch import repays
+
+TEXTS_FOR_NUMPY = 5000  # Fewer are sorted or matched as soon in Python.
 
 
 def order(texts: Sequence[str], mark: str) -> list[int]:
@@ -15,15 +19,27 @@ def order(texts: Sequence[str], mark: str) -> list[int]:
     >>> order(["b", "10", "9.5", "a"], ".")
     [2, 1, 3, 0]
     """
+    return list(as_list(places_in_order(texts, mark)))
+
+
+def places_in_order(texts: Sequence[str], mark: str) -> Indexes:
+    """Return the same, perhaps as an array."""
     places = range(len(texts))
     joined = _joined(texts)
-    if _are_plain_integers(joined):
-        integers = [int(text) if text else 0 for text in texts]
+    are_integers = _are_plain_integers(joined)
+    if not (are_integers or _are_words(joined)):
+        ranks = [_rank(text, mark) for text in texts]
+        return sorted(places, key=ranks.__getitem__)
+    if texts and repays(len(texts), TEXTS_FOR_NUMPY):
+        from regress.fast.texts import sorted_places
+
+        in_order = sorted_places(texts, shortest_first=are_integers)
+        if in_order is not None:
+            return in_order
+    if are_integers:
+        integers = [int(text) if text else -1 for text in texts]
         return sorted(places, key=integers.__getitem__)
-    if _are_words(joined):
-        return sorted(places, key=texts.__getitem__)
-    ranks = [_rank(text, mark) for text in texts]
-    return sorted(places, key=ranks.__getitem__)
+    return sorted(places, key=texts.__getitem__)
 
 
 def lookalikes(texts: Sequence[str], mark: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import NamedTuple
 
 from regress.core import cells, dates, evidence, schema
@@ -29,13 +29,24 @@ class Parsed(NamedTuple):
     digits: list[int]  # of each input that has decimals
 
 
+class _Texts(list[str]):
+    """A million strings pass between processes several times sooner as one."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        joined = "\0".join(self)
+        if joined.count("\0") == len(self) - 1:
+            return str.split, (joined, "\0")
+        return list, (self.copy(),)
+
+
 class Levels:
     """The texts met in one column, each with its code, which is its place in `texts`. Code 0 is a missing one."""
 
     keeps_texts = True
 
     def __init__(self, markers: cells.Markers) -> None:
-        self.texts = [""]
+        self.texts: list[str] = _Texts([""])
+        self._entered = 1  # how many of the texts are in the dict
         self._codes: dict[str, int] = dict.fromkeys(markers.among_labels([]), 0)
         self._markers = markers
 
@@ -45,13 +56,26 @@ class Levels:
     def codes(self, texts: list[str]) -> list[int]:
         texts = _composed(texts)
         known = self._codes
+        known.update(zip(self.texts[self._entered :], count(self._entered)))
         known.update(dict.fromkeys(self._markers.among_labels(texts), 0))
         size_before = len(known)
         surplus = size_before - len(self.texts)  # many texts may have code 0, so the dict is the longer by this much
         codes = [known.setdefault(text, len(known) - surplus) for text in texts]
         newest_first = list(islice(reversed(known), len(known) - size_before))
         self.texts += reversed(newest_first)
+        self._entered = len(self.texts)
         return codes
+
+    def fresh_codes(self, texts: list[str]) -> Sequence[int]:
+        """The same as `codes`, for ASCII texts that differ from each other and from all that this was given before.
+
+        The caller has a table of those, so they are put in the dict only once `codes` needs them there.
+        """
+        if not self.keeps_texts or self._markers.extra or not self._codes.keys().isdisjoint(texts):
+            return self.codes(texts)
+        start = len(self.texts)
+        self.texts += texts
+        return range(start, len(self.texts))
 
 
 class ComparedLevels(Levels):

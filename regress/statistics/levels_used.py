@@ -31,7 +31,9 @@ def _levels_used(sums: ModelSums) -> dict[int, list[str]]:
     for columns, table in sorted(sums.sums.tables.items(), key=lambda item: len(item[1].counts)):
         for column in set(columns) - used.keys():
             levels = table.labels[column].levels
-            used[column] = [levels[code] for code in table.used(column).tolist()]
+            codes = table.used(column)
+            are_all_used = len(codes) == len(levels) - 1  # Code 0 never is.
+            used[column] = levels[1:] if are_all_used else [levels[code] for code in codes.tolist()]
     return used
 
 

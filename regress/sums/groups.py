@@ -7,7 +7,7 @@ import numpy as np
 from regress.core.audit import Key
 from regress.core.batch import Labels
 from regress.core.ndarrays import Ints
-from regress.core.order import order
+from regress.core.order import places_in_order
 from regress.sums.levels import LevelSums, Tables
 from regress.sums.triangle import Sums
 
@@ -22,9 +22,8 @@ class Groups:
         self._terms = terms
         self._tables = tables
         self.whole = tables[self._with_keys(())]
-        self._ranks = {
-            column: np.argsort(order(labels.levels, marks[column])) for column, labels in self.whole.labels.items()
-        }
+        self._ranks = {column: _ranks(labels.levels, marks[column]) for column, labels in self.whole.labels.items()}
+        self._levels = {column: np.array(labels.levels, object) for column, labels in self.whole.labels.items()}
         self._order = self._in_order(self.whole)
 
     def __len__(self) -> int:
@@ -67,8 +66,18 @@ class Groups:
     def _in_order(self, table: LevelSums) -> Ints:
         """Return the table's entries, sorted by their groups' keys."""
         ranks = [self._ranks[column].take(table.labels[column].codes) for column in self._keys]
+        if len(ranks) == 1:  # Sorting numbers is far quicker than sorting by them, so each gets its entry as low bits.
+            bits = len(table.counts).bit_length()
+            return np.sort((ranks[0] << bits) + np.arange(len(table.counts))) & ((1 << bits) - 1)
         entries: Ints = np.lexsort(ranks[::-1])  # lexsort takes its last key as the first.
         return entries
 
     def _key_texts(self, labels: dict[int, Labels]) -> list[list[str]]:
-        return [labels[column].texts() for column in self._keys]
+        return [self._levels[column].take(labels[column].codes).tolist() for column in self._keys]
+
+
+def _ranks(levels: list[str], mark: str) -> Ints:
+    """Return each level's place in their order."""
+    ranks = np.empty(len(levels), np.int64)
+    ranks[places_in_order(levels, mark)] = np.arange(len(levels))
+    return ranks

@@ -9,7 +9,7 @@ A table by bed, for the terms 1, x and y, has an entry for each bed that has bee
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import repeat
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ from regress.core.batch import Labels
 from regress.core.index import Index
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import AnyInts, Flags, Ints
+from regress.core.order import TEXTS_FOR_NUMPY
+from regress.core.switch import repays
 from regress.sums.triangle import TOTAL_WEIGHT, Pair, Sums, pairs, scales_for
 
 _DENSE_WORDS = 1 << 24  # the most memory for a grid, which has a cell for every combination, met or not
@@ -215,9 +217,13 @@ def merged(shares: Sequence[Tables]) -> Tables:
     """
     if len(shares) == 1:
         return shares[0]
-    common_codes: dict[int, dict[str, int]] = {}  # by column, then by text
-    recodings = [_recodings(share, common_codes) for share in shares]
-    common_levels = {column: list(codes) for column, codes in common_codes.items()}
+    levels_by_share = [_levels_in(share) for share in shares]
+    common_levels = {}
+    recodings: list[dict[int, AnyInts]] = [{} for _ in shares]  # by share and column: the common code for each code
+    for column in dict.fromkeys(column for levels in levels_by_share for column in levels):
+        common_levels[column], codes = _common_levels([levels.get(column, [""]) for levels in levels_by_share])
+        for recoding, share_codes in zip(recodings, codes):
+            recoding[column] = share_codes
 
     total: Tables = {}
     for columns in dict.fromkeys(columns for share in shares for columns in share):
@@ -230,20 +236,16 @@ def merged(shares: Sequence[Tables]) -> Tables:
     return total
 
 
-def _recodings(share: Tables, common_codes: dict[int, dict[str, int]]) -> dict[int, AnyInts]:
-    """Return, for each column, the common code that stands for each of this share's."""
-    levels = {column: labels.levels for table in share.values() for column, labels in table.labels.items()}
-    return {column: _recoding(texts, common_codes.setdefault(column, {"": 0})) for column, texts in levels.items()}
+def _levels_in(share: Tables) -> dict[int, list[str]]:
+    return {column: labels.levels for table in share.values() for column, labels in table.labels.items()}
 
 
-def _recoding(texts: list[str], code_of: dict[str, int]) -> AnyInts:
-    """Return each text's code, giving the next codes to those that have none yet."""
-    if len(code_of) == 1:  # The first list keeps its codes, which is quick, unless a text comes twice in it.
-        code_of.update(zip(texts, range(len(texts))))
-        if len(code_of) == len(texts):
-            return np.arange(len(texts), dtype=np.int32)
-        code_of.update(zip(list(code_of), range(len(code_of))))
-    codes = np.fromiter(map(code_of.get, texts, repeat(-1)), np.int32, len(texts))
-    new = (codes < 0).nonzero()[0].tolist()
-    codes[new] = [code_of.setdefault(texts[place], len(code_of)) for place in new]
-    return codes
+def _common_levels(lists: list[list[str]]) -> tuple[list[str], list[Ints]]:
+    """Return the distinct texts in the order in which they come, and for each list the places of its texts in those."""
+    if repays(sum(map(len, lists)), TEXTS_FOR_NUMPY):
+        from regress.fast.texts import common_levels
+
+        if common := common_levels(lists):
+            return common
+    code_of = dict(zip(dict.fromkeys(chain([""], *lists)), count()))
+    return list(code_of), [np.fromiter(map(code_of.__getitem__, texts), np.int64, len(texts)) for texts in lists]

@@ -1,6 +1,5 @@
 """Where the lines and the cells of a block start and end."""
 
-import copy
 import functools
 from collections.abc import Iterable, Iterator
 
@@ -111,6 +110,8 @@ class Fields:
 
     def only(self, rows: Ints) -> "Fields":
         """The same block, with cells for no more than these of its `lines`."""
+        import copy
+
         fewer = copy.copy(self)
         fewer.lines = self.lines.take(rows)
         fewer._ends = self._ends[:, rows]

@@ -29,7 +29,7 @@ def not_rows(text: Text, fields: Fields, rows: RowReader, numeric: set[int]) -> 
     for column in rows.label_columns:
         if column not in numeric and column < rows.layout.span:
             yield _totals(text, fields, column + int(rows.layout.border))
-    if fields.has_joined_lines:
+    if fields.has_joined_lines and _may_hold_rows(text, fields, rows.layout):
         yield _holding_quoted_rows(text, fields, rows.layout)
 
 
@@ -74,6 +74,13 @@ def _totals(text: Text, fields: Fields, column: int) -> Ints:
             rows = rows.compress((text.at(ends[rows], offset) | _LOWER_CASE) == letter)
         is_suspect[rows] = True
     return np.flatnonzero(is_suspect & ~is_empty)
+
+
+def _may_hold_rows(text: Text, fields: Fields, layout: Layout) -> bool:
+    """Whether any record has enough separators for two rows. Usually that takes some within quotes."""
+    usual = layout.span + int(layout.border) - 1
+    surplus = np.count_nonzero(text.bytes == ord(layout.separator)) - usual * len(fields.lines)
+    return bool(usual + surplus >= 2 * (layout.cell_counts.start - 1))
 
 
 def _holding_quoted_rows(text: Text, fields: Fields, layout: Layout) -> Flags:

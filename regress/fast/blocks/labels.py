@@ -1,11 +1,13 @@
 """The codes of labels, many at a time. The row reader is asked once about each way that one is written."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from regress.core.index import Index
 from regress.core.limbs import Ints
 from regress.core.text import decode
-from regress.fast.blocks.text import WIDEST, Text, Words, as_cells
+from regress.fast.blocks.text import LF, WIDEST, Text, Words, as_cells
 from regress.reader.records import PADDING, split
 from regress.reader.values import Levels
 
@@ -44,8 +46,19 @@ class LabelReader:
         if size > len(self._codes):
             self._codes = np.pad(self._codes, (0, size))
         if size > known:
-            self._codes[known:size] = self._ask(as_cells(self._spellings.entries(known)))
+            self._codes[known:size] = self._ask_new(self._spellings.entries(known))
         return entries
+
+    def _ask_new(self, spellings: Words) -> Ints | Sequence[int]:
+        """The codes of spellings that have not been met. Plain ones are texts that have not been met here either."""
+        rows = np.pad(spellings.view(np.uint8), ((0, 0), (0, 1)), constant_values=LF)
+        joined = rows[rows != 0].tobytes()
+        padded = (b"\n" + joined).replace(b" ", b"\t")
+        is_bare = b'"' not in joined and b"\n\t" not in padded and b"\t\n" not in padded
+        if not (is_bare and joined.isascii() and joined.count(LF) == len(rows)):
+            return self._ask(as_cells(spellings))
+        codes = self._levels.fresh_codes(joined[:-1].decode().split("\n"))
+        return np.arange(codes.start, codes.stop) if isinstance(codes, range) else codes
 
     def _ask(self, cells: list[bytes]) -> list[int]:
         joined = decode(b"\0".join(cells)).replace("\r\n", "\n")  # one call is far quicker than one for each
