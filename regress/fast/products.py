@@ -9,6 +9,8 @@ it is that matrix times its transpose. If x has the parts x0 and x1, and B is 2*
 Doubles hold integers exactly up to 2**53, so BLAS's product is exact, in whatever order it adds, over a run of rows
 short enough to stay below that. The runs are added as integers, in a slot for each pair of terms and power of B. Only
 at the end are the slots put together as Python integers.
+
+With only a few parts, the matrices are too small to repay BLAS, and the products are summed as integers.
 """
 
 import functools
@@ -21,6 +23,7 @@ import numpy as np
 from regress.core.limbs import BITS, Limbs
 from regress.core.matmul import matmul
 from regress.core.ndarrays import BigInts, Floats, Ints
+from regress.core.switch import repays
 from regress.sums.triangle import Sums, triangle_size
 
 _LOW_BITS = 32
@@ -31,6 +34,8 @@ _RUN_MULTIPLE = 8  # rows, which fill a vector register
 _ENTRIES_AT_ONCE = 1 << 16  # in the runs' products, before they are added up
 _BAND = 256  # parts. The product is made in bands of its rows, which spares most of what is above the diagonal.
 _WIDE = 24  # parts
+_FEW = 5  # parts that vary, whose products are summed sooner one by one than by BLAS
+_LONG = 4096  # rows, which repay a call for each of those products
 
 PartCounts = tuple[int, ...]  # for each term
 
@@ -130,6 +135,9 @@ def _products_of_parts(
     left: list[Limbs], right: list[Limbs], rows: slice, product_bound: int
 ) -> Iterator[tuple[range, Ints]]:
     """Yield each band of left terms, and the sums of their parts times those of the right terms up to its end."""
+    if sum(part.ndim for term in left for part in term.parts) <= _FEW and repays(rows.stop - rows.start, _LONG):
+        yield range(len(left)), _one_by_one(left, right, rows)
+        return
     longest_exact = _EXACT_IN_DOUBLES // product_bound // _RUN_MULTIPLE * _RUN_MULTIPLE
     run = min(longest_exact, _LONGEST_RUN, rows.stop - rows.start)
     right_runs = _runs(right, rows, run)
@@ -146,6 +154,29 @@ def _products_of_parts(
         band_runs = left_runs[:, left_starts[band.start] : left_starts[band.stop]]
         total = _sum_over_runs(band_runs, right_runs[:, :padded_width].transpose(0, 2, 1))
         yield band, total[:, :width]
+
+
+def _one_by_one(left: list[Limbs], right: list[Limbs], rows: slice) -> Ints:
+    """Return the same sums in one band, worked out in integers. Those that no slot needs may be left at 0."""
+    left_parts = [(i, part) for i, term in enumerate(left) for part in term.parts]
+    right_parts = [(j, part) for j, term in enumerate(right) for part in term.parts]
+    total = np.zeros((len(left_parts), len(right_parts)), np.int64)
+    for a, (i, x) in enumerate(left_parts):
+        for b, (j, y) in enumerate(right_parts):
+            if left is right and b <= a:
+                total[a, b] = total[b, a] = _dot(x, y, rows)
+            elif left is not right and j <= i:
+                total[a, b] = _dot(x, y, rows)
+    return total
+
+
+def _dot(x: Ints, y: Ints, rows: slice) -> int:
+    """Return the sum of two parts' products over these rows. Either part may be a scalar."""
+    if x.ndim and y.ndim:
+        return int(np.einsum("i,i", x[rows], y[rows]))
+    varying, constant = (x, y) if x.ndim else (y, x)
+    total = int(varying[rows].sum()) if varying.ndim else int(varying) * (rows.stop - rows.start)
+    return total * int(constant)
 
 
 def _sum_over_runs(left: Floats, right: Floats) -> Ints:

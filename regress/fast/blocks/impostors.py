@@ -70,9 +70,10 @@ def _totals(text: Text, fields: Fields, column: int) -> Ints:
     last_but_one |= _LOWER_CASE
     for word in (b"total", b"totals"):
         rows = ((last_but_one == word[-2]) & (last == word[-1])).nonzero()[0]
-        for offset, letter in enumerate(word[:-2], -len(word)):
-            rows = rows.compress((text.at(ends[rows], offset) | _LOWER_CASE) == letter)
-        is_suspect[rows] = True
+        if len(rows):
+            letters = text.word(ends.take(rows), -8) >> np.uint64(64 - 8 * len(word))
+            letters |= int.from_bytes(bytes([_LOWER_CASE]) * len(word))
+            is_suspect[rows.compress(letters == int.from_bytes(word, "little"))] = True
     return np.flatnonzero(is_suspect & ~is_empty)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from regress.core.text import decode
 from regress.fast.blocks import numbers
 from regress.fast.blocks.dressed import DASH, UNMARKED, DressedReader
 from regress.fast.blocks.fields import Fields
-from regress.fast.blocks.labels import LabelReader
 from regress.fast.blocks.numbers import Numbers
 from regress.fast.blocks.sift import Values
 from regress.fast.blocks.text import Bytes, Text
-from regress.fast.blocks.times import TimeReader
 from regress.reader.layout import Layout
 from regress.reader.values import RowParser
+
+if TYPE_CHECKING:
+    from regress.fast.blocks.labels import LabelReader
+    from regress.fast.blocks.times import TimeReader
 
 Bundle = tuple[Input, ...]  # columns that are read as one long column, to save calls into NumPy
 
@@ -44,8 +46,8 @@ class ValueReader:
         self._parser = parser
         self._layout = layout
         self._mark = ord(parser.conventions.decimal)
-        self._times = {cell: TimeReader(parser, cell) for cell in parser.inputs if cell.is_time}
-        self._labels = {column: LabelReader(levels, layout.separator) for column, levels in parser.levels.items()}
+        self._times = _time_readers(parser)
+        self._labels = _label_readers(parser, layout)
         self._shapes = DressedReader(parser)
         self._alike: list[list[int]] = []  # the places of the inputs that may share a bundle
         self._places: dict[Bundle, int] = {}  # the sums will be in this many decimals by now anyway
@@ -167,6 +169,23 @@ class ValueReader:
             return False
         self._dressed.add(bundle)
         return True
+
+
+def _time_readers(parser: RowParser) -> "dict[Input, TimeReader]":
+    times = [cell for cell in parser.inputs if cell.is_time]
+    if not times:
+        return {}
+    from regress.fast.blocks.times import TimeReader
+
+    return {cell: TimeReader(parser, cell) for cell in times}
+
+
+def _label_readers(parser: RowParser, layout: Layout) -> "dict[int, LabelReader]":
+    if not parser.levels:
+        return {}
+    from regress.fast.blocks.labels import LabelReader
+
+    return {column: LabelReader(levels, layout.separator) for column, levels in parser.levels.items()}
 
 
 def _holding(wanted: set[bytes], cells: list[bytes], places: Ints) -> Ints:
