@@ -206,7 +206,8 @@ def outcome(work):
 
 
 @seeds(24)
-def test_the_refining_solver_gives_the_same_bits_with_its_accelerators(seed, reading):
+def test_the_refining_solver_gives_the_same_bits_with_its_accelerators(seed, reading, monkeypatch):
+    monkeypatch.setattr("regress.fast.corrections._MOST_BITS", 10**9 if seed % 4 else 0)
     rng = random.Random(seed)
     size = rng.randint(1, 14)
     offset = rng.choice([0, 0, 10**3, 10**5, 10**40])

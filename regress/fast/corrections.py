@@ -10,6 +10,7 @@ Algorithms, theorem 10.3). So A - sI + E is positive, where |E| < k(k + 4)u. Wit
 """
 
 from collections.abc import Iterator
+from operator import mul
 
 import numpy as np
 
@@ -50,19 +51,28 @@ def well_conditioned(lower: list[list[int]], shifts: list[int]) -> Floats | None
     return np.asarray(matrix, float)
 
 
+class _PlainMatrix:
+    """Stands for a symmetric LongMatrix whose digits would take too much memory."""
+
+    def __init__(self, lower: list[list[int]]) -> None:
+        self._rows = [row + [below[i] for below in lower[i + 1 :]] for i, row in enumerate(lower)]
+
+    def times(self, vector: list[int], rows: slice) -> list[int]:
+        return [sum(map(mul, row, vector)) for row in self._rows[rows]]
+
+
 class Corrector:
-    """The inverse of A in doubles, and the exact matrix in digits."""
+    """The inverse of A in doubles, and the exact matrix."""
 
     def __init__(self, lower: list[list[int]], shifts: list[int], scaled: Floats) -> None:
         self._shifts = shifts
         self._inverse = np.linalg.inv(scaled).astype(float, copy=False)
-        self._matrix = LongMatrix.symmetric(lower)
+        has_room = 2 * max(shifts) * len(lower) ** 2 <= _MOST_BITS
+        self._matrix = LongMatrix.symmetric(lower) if has_room else _PlainMatrix(lower)
 
     @staticmethod
     def of(lower: list[list[int]], shifts: list[int]) -> "Corrector | None":
-        """None unless the matrix is well conditioned, and its digits fit in memory."""
-        if 2 * max(shifts, default=0) * len(lower) ** 2 > _MOST_BITS:
-            return None
+        """None unless the matrix is well conditioned."""
         scaled = well_conditioned(lower, shifts)
         return None if scaled is None else Corrector(lower, shifts, scaled)
 

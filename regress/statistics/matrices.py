@@ -179,6 +179,9 @@ class Matrices:
     def combinations(self, factor: Matrix, scale: Fraction = Fraction(1)) -> list[Combination]:
         """The columns of a matrix's factor as multiples of the terms themselves, for that matrix times `scale`."""
         units = [root(scale) / size for size in self.sizes]
+        if self._are_many and not self._in_doubles:  # Products of decimals are much quicker than those of fractions.
+            scaled = factor.T * [self.number(*unit.as_integer_ratio()) for unit in units]
+            return [{place: Fraction(entry) for place, entry in zip(self.places, column) if entry} for column in scaled]
         return [
             {place: Fraction(entry) * unit for place, entry, unit in zip(self.places, column, units) if entry}
             for column in factor.T
