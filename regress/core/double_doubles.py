@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from regress.core.limbs import Limbs
-from regress.core.ndarrays import AnyInts, Floats
+from regress.core.ndarrays import AnyInts, Floats, Ints
 from regress.core.quotients import exact_product
 
 # A product, a quotient, a root or a conversion is out by less than this share of its size, and a sum by less than this
@@ -14,7 +14,7 @@ from regress.core.quotients import exact_product
 STEP_ERROR = 2.0**-100
 LONGEST = 900  # bits in a numerator or a scale, so that a conversion neither overflows nor underflows
 
-Where = int | slice | tuple[int | slice | None, ...]
+Where = int | slice | AnyInts | tuple[int | slice | AnyInts | None, ...]
 
 
 class DoubleDoubles:
@@ -36,6 +36,10 @@ class DoubleDoubles:
         return DoubleDoubles(values.astype(float), np.zeros(values.shape))
 
     @staticmethod
+    def zeros(*shape: int) -> "DoubleDoubles":
+        return DoubleDoubles(np.zeros(shape), np.zeros(shape))
+
+    @staticmethod
     def near(vector: Limbs) -> "DoubleDoubles":
         """Return the vector's numbers. Raises OverflowError if they are too long."""
         if max(vector.size, vector.scale).bit_length() > LONGEST:
@@ -52,6 +56,16 @@ class DoubleDoubles:
     def __setitem__(self, where: Where, values: "DoubleDoubles") -> None:
         self.high[where] = values.high
         self.low[where] = values.low
+
+    def take(self, places: Ints) -> "DoubleDoubles":
+        """Return the numbers at these places, counted as if there were one axis."""
+        return DoubleDoubles(self.high.take(places), self.low.take(places))
+
+    def reshaped(self, *shape: int) -> "DoubleDoubles":
+        return DoubleDoubles(self.high.reshape(shape), self.low.reshape(shape))
+
+    def scaled(self, power_of_two: float | Floats) -> "DoubleDoubles":
+        return DoubleDoubles(self.high * power_of_two, self.low * power_of_two)
 
     def __neg__(self) -> "DoubleDoubles":
         return DoubleDoubles(-self.high, -self.low)

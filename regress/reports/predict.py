@@ -1,6 +1,6 @@
 """--predict: the rows of another table, each with its fitted value; or with --stats, how well they were predicted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from regress.core.audit import Key
@@ -32,7 +32,6 @@ class Predict(FittedReport):
 
     flag = "--predict"
     takes = FittedReport.takes | {"--residuals", "--stats"}
-    needs_all_fits = True
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -55,7 +54,7 @@ class Predict(FittedReport):
             return self._scores(other, fits, by_key, notes)
         return predictions(other, fits.sums, by_key, model.keys, self.wanted, options.strict)
 
-    def _scores(self, other: Data, fits: Fits, by_key: dict[Key, LinearFit], notes: Notes) -> Lines:
+    def _scores(self, other: Data, fits: Fits, by_key: Mapping[Key, LinearFit], notes: Notes) -> Lines:
         """A line for each group of the fitted table."""
         options, model = self.options, fits.model
         table = _table_for(other, model, Wanted(residuals=True), model.keys, options.strict)
@@ -68,7 +67,7 @@ class Predict(FittedReport):
             columns = [[getattr(scores.get(key, Score()), name) for key in keys] for name in options.statistics]
             return Block([*zip(*keys)], columns)
 
-        blocks = Shelf(map(block, in_blocks(group.key for group in fits)))
+        blocks = Shelf(map(block, in_blocks(fits.sums.sums.keys())))
         return Lines([*map(model.name_of, model.keys), *options.statistics], blocks, fits.sums.dialect)
 
 
@@ -82,7 +81,7 @@ def open_other(source: object, options: Options, sums: ModelSums, role: str = "t
 
 
 def predictions(
-    other: Data, sums: ModelSums, fits: dict[Key, LinearFit], keys: tuple[int, ...], wanted: Wanted, strict: bool
+    other: Data, sums: ModelSums, fits: Mapping[Key, LinearFit], keys: tuple[int, ...], wanted: Wanted, strict: bool
 ) -> AddedColumns:
     """For each row of the other table, from the fit that its cells in the columns `keys` choose."""
     if wanted.own_units:

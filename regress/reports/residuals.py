@@ -16,7 +16,6 @@ class Residuals(FittedReport):
     flag = "--residuals"
     excludes = frozenset({"--merge"})
     reads_rows_again = True
-    needs_all_fits = True
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> AddedColumns:
         assert data

@@ -1,6 +1,6 @@
 """--solve: each x at which the fit has a given value, or the rows of a table of unknowns, each with its x."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from regress.core.audit import Key
@@ -113,7 +113,7 @@ def roots_at(
 
 
 def unknowns(
-    other: Data, fits: dict[Key, LinearFit], keys: tuple[int, ...], question: Question, strict: bool
+    other: Data, fits: Mapping[Key, LinearFit], keys: tuple[int, ...], question: Question, strict: bool
 ) -> AddedColumns:
     """For each row of a table of unknowns, from the fit that its cells in the columns `keys` choose."""
     model = question.model

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from regress.core.batch import Indexes
 
 if TYPE_CHECKING:
-    from regress.core.ndarrays import Floats
+    from regress.core.ndarrays import Floats, Ints
 
 # A count; an exact value; a double that is infinite, good to 10 digits or the nearest; or None for what is undefined.
 Value = int | Fraction | float | None
@@ -44,6 +44,17 @@ def listed_values(column: ValueColumn) -> list[Value]:
     if isinstance(column, list):
         return column
     return [None if math.isnan(value) else value for value in column.tolist()]
+
+
+def replaced(column: ValueColumn, places: "Ints", values: list[Value]) -> ValueColumn:
+    """The column with these values at these places. It is used up, and stays an array if they are all doubles."""
+    if not isinstance(column, list) and not any(isinstance(value, Fraction) for value in values):
+        column[places] = [math.nan if value is None else value for value in values]
+        return column
+    mixed = listed_values(column)
+    for place, value in zip(places.tolist(), values):
+        mixed[place] = value
+    return mixed
 
 
 def root(square: Fraction) -> Fraction:

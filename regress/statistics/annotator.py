@@ -1,12 +1,13 @@
 """The values for a table's rows, each from the fit of its own group."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.audit import Audit, Key, Remark
-from regress.core.batch import AnyVector, Batch, Rows
+from regress.core.batch import ROWS_FOR_LIMBS, AnyVector, Batch, Rows
 from regress.core.errors import quoted
+from regress.core.switch import repays
 from regress.statistics import Annotations
 from regress.statistics.forms import DesignRows
 from regress.statistics.linear_fit import LinearFit
@@ -32,7 +33,7 @@ class FitAnnotator:
     """Annotates the rows that were fitted, or those of an `other` table. `keys` is the columns that choose a fit."""
 
     def __init__(
-        self, fits: dict[Key, LinearFit], keys: tuple[int, ...], wanted: Wanted, other: OtherTable | None = None
+        self, fits: Mapping[Key, LinearFit], keys: tuple[int, ...], wanted: Wanted, other: OtherTable | None = None
     ) -> None:
         self._fits = fits
         self._keys = keys
@@ -44,16 +45,15 @@ class FitAnnotator:
         for batch in rows.batches:
             if self._other:
                 batch = self._other.as_fitted(batch)
-            if batch.in_numpy and self._keys and self._all_groups:
+            if self._keys and repays(len(batch.lines), ROWS_FOR_LIMBS) and self._all_groups:
                 done, batch = self._all_groups.annotate(batch)
-                if done:
-                    yield done
+                yield from done
             for _, predictor, part, design_rows in self.matched(batch, rows.audit):
                 yield Annotations(part.lines, predictor.values(part, design_rows))
 
     @cached_property
     def _all_groups(self) -> "GroupRows | None":
-        from regress.fast.group_rows import GroupRows  # only an accelerator gives batches in NumPy
+        from regress.fast.group_rows import GroupRows
 
         return GroupRows.of(self._fits, self._wanted)
 

@@ -1,13 +1,13 @@
 """A table of unknowns: for each row, the x at which its group's fit has the row's response."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from regress.core.audit import Audit, Key
 from regress.core.batch import AnyVector, Batch, Rows
 from regress.core.column import Column
-from regress.statistics import Annotations, Interval, Times, ValueColumn, listed_values, loose
+from regress.statistics import Annotations, Interval, Times, ValueColumn, listed_values, loose, replaced
 from regress.statistics.annotator import pass_over_unfitted, pass_over_unseen
 from regress.statistics.inverse import NOTHING_HELD, Curve, Root
 from regress.statistics.linear_fit import LinearFit
@@ -68,7 +68,7 @@ class Question(NamedTuple):
 class Calibration:
     """Annotates the rows of an `other` table. `keys` is the columns that choose a fit."""
 
-    def __init__(self, fits: dict[Key, LinearFit], keys: tuple[int, ...], question: Question, other: OtherTable):
+    def __init__(self, fits: Mapping[Key, LinearFit], keys: tuple[int, ...], question: Question, other: OtherTable):
         self._fits = fits
         self._keys = keys
         self._question = question
@@ -148,8 +148,6 @@ class _Reader:
         return Batch(batch.lines, batch.vectors | repeated.vectors, batch.labels | repeated.labels)
 
     def _from_line(self, ys: AnyVector, rows: Batch[AnyVector]) -> list[ValueColumn]:
-        from regress.statistics.fieller import replaced
-
         assert self._line
         columns, are_extreme = self._line.solve(ys, rows)
         if not are_extreme.any():

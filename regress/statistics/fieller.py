@@ -18,9 +18,9 @@ import numpy as np
 from regress.core.batch import ROWS_FOR_LIMBS, AnyVector, Batch
 from regress.core.column import Column
 from regress.core.errors import RegressError
-from regress.core.ndarrays import Flags, Floats, Ints
+from regress.core.ndarrays import Flags, Floats
 from regress.core.switch import repays
-from regress.statistics import Value, ValueColumn, listed_values, unknown_columns
+from regress.statistics import Value, ValueColumn, replaced, unknown_columns
 from regress.statistics.forms import Quotients
 from regress.statistics.inverse import Curve, weights_at
 from regress.statistics.own_units import as_doubles, undone
@@ -164,14 +164,3 @@ def _offsets(band: _Band, us: Floats, weights: Floats) -> tuple[Floats, Floats]:
 def printable(x: Fraction | None, digits: int | None) -> Value:
     """The nearest double, where that is what would be printed."""
     return None if x is None else Quotients([x.numerator], [x.denominator]).values(digits)[0]
-
-
-def replaced(column: ValueColumn, places: Ints, values: list[Value]) -> ValueColumn:
-    """The column with these values at these places. It is used up, and stays an array if they are all doubles."""
-    if not isinstance(column, list) and not any(isinstance(value, Fraction) for value in values):
-        column[places] = np.array(values, float)
-        return column
-    mixed = listed_values(column)
-    for place, value in zip(places.tolist(), values):
-        mixed[place] = value
-    return mixed

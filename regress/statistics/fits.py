@@ -1,7 +1,7 @@
 """The third stage: a fit for each group of a model's sums."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.audit import Key
 from regress.core.shelf import in_blocks
@@ -12,6 +12,9 @@ from regress.statistics.fitter import Fitter, Undetermined
 from regress.statistics.linear_fit import LinearFit
 from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
+
+if TYPE_CHECKING:
+    from regress.fast.stacks.solutions import Solutions
 
 _GROUPS_FOR_STACKS = 50
 
@@ -43,6 +46,8 @@ class Fits:
     A million fits would not go in memory, so each is solved as it is reached, unless they are all given as `solved`.
     """
 
+    has_classical_errors = True  # in the fits that are not given as `solved`
+
     def __init__(self, sums: ModelSums, fitter: Fitter, solved: Sequence[GroupFit] | None = None) -> None:
         self.sums = sums
         self.model = sums.model
@@ -58,6 +63,14 @@ class Fits:
     def by_key(self) -> dict[Key, LinearFit]:
         """Of the groups that have a fit."""
         return {group.key: group.fit for group in self if group.fit}
+
+    def stacked(self) -> "Solutions | None":
+        """The same with all the groups solved at once, if an accelerator can do that."""
+        if self._solved is not None or not (self.model.keys and repays(self.sums.sums.count, _GROUPS_FOR_STACKS)):
+            return None
+        from regress.fast.stacks.solutions import Solutions
+
+        return Solutions.of(self)
 
     def fit_group(self, key: Key, sums: GroupSums) -> GroupFit:
         triangle, tables = sums

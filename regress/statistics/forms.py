@@ -17,7 +17,7 @@ from regress.core.tolerances import CANCELLED_BITS
 from regress.core.vector import Vector
 from regress.statistics import Value, ValueColumn, power_of_two
 from regress.statistics.linear_fit import LinearFit
-from regress.terms.design import Span
+from regress.terms.design import Design, Span
 from regress.terms.expression import Evaluator
 
 if TYPE_CHECKING:
@@ -83,14 +83,21 @@ class DesignRows(NamedTuple):
 
     @staticmethod
     def of(fit: LinearFit, batch: Batch[AnyVector], with_response: bool) -> "DesignRows":
-        design, evaluator = fit.design, Evaluator(batch)
+        rows = DesignRows.of_design(fit.design, batch, with_response)
+        return rows._replace(levels=fit.effects.positions.of(batch.labels[fit.effects.column])) if fit.effects else rows
+
+    @staticmethod
+    def of_design(design: Design, batch: Batch[AnyVector], with_response: bool) -> "DesignRows":
+        """Without the levels, which only a fit knows."""
+        evaluator = Evaluator(batch)
         spans = design.spans if with_response else design.spans[:-1]
         bases = (design.model.bases[span.base] for span in spans)
-        return DesignRows(
-            vectors=[evaluator.checked(term.node, term.name) for term in bases],
-            places=[span.places_of(batch.labels) for span in design.spans],
-            levels=fit.effects.positions.of(batch.labels[fit.effects.column]) if fit.effects else None,
-        )
+        vectors = [evaluator.checked(term.node, term.name) for term in bases]
+        return DesignRows(vectors, [span.places_of(batch.labels) for span in design.spans], None)
+
+    @property
+    def length(self) -> int:
+        return len(self.vectors[0].signs())
 
     def take(self, rows: "Ints") -> "DesignRows":
         return DesignRows(

@@ -1,7 +1,7 @@
 """How well a fit predicts rows that it was not fitted to: exact sums of their errors, unweighted."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import partial
 from operator import mul
@@ -11,6 +11,7 @@ from regress.core.audit import Audit, Key
 from regress.core.batch import Data, Rows, Task
 from regress.core.column import Column
 from regress.core.errors import RegressError
+from regress.core.switch import is_on
 from regress.core.watch import Watching
 from regress.statistics import Value, listed_values, root
 from regress.statistics.annotator import FitAnnotator, Matched
@@ -24,16 +25,19 @@ from regress.terms.undo import Undoing
 SCORES = ("n", "rss", "rmse", "r2")  # Each is an attribute of a `Score`.
 
 _DIGITS_UNDER_WEIGHTED_EFFECTS = 40
+_ZERO = Fraction(0)
 
 
 class Score:
     """The sums for one group's rows. Scores add, whichever rows each has met."""
 
-    def __init__(self) -> None:
-        self.n = 0
-        self._total = Fraction(0)  # of the responses
-        self._squares = Fraction(0)  # likewise
-        self._squared_errors = Fraction(0)
+    def __init__(
+        self, n: int = 0, total: Fraction = _ZERO, squares: Fraction = _ZERO, squared_errors: Fraction = _ZERO
+    ) -> None:
+        self.n = n
+        self._total = total  # of the responses
+        self._squares = squares  # likewise
+        self._squared_errors = squared_errors
 
     def add_rows(self, responses: Column, errors: Quotients) -> None:
         self.n += len(responses.values)
@@ -66,7 +70,7 @@ class Score:
 
 
 def scores_of(
-    data: Data, table: OtherTable, model: Model, fits: dict[Key, LinearFit], own_units: bool
+    data: Data, table: OtherTable, model: Model, fits: Mapping[Key, LinearFit], own_units: bool
 ) -> tuple[dict[Key, Score], Audit]:
     """One pass over another table. A code such as -999 would spoil a score unseen, so it is refused as in a fit."""
     scan = data.scan(table.selection, partial(Watching, partial(_Scoring, table, model, fits, own_units)))
@@ -80,7 +84,10 @@ def _added(shares: Iterable[dict[Key, Score]]) -> dict[Key, Score]:
     scores: dict[Key, Score] = {}
     for share in shares:
         for key, score in share.items():
-            scores.setdefault(key, Score()).add(score)
+            if key in scores:
+                scores[key].add(score)
+            else:
+                scores[key] = score
     return scores
 
 
@@ -89,23 +96,30 @@ class _Scoring(Task[None]):
 
     cost = 4.0
 
-    def __init__(self, table: OtherTable, model: Model, fits: dict[Key, LinearFit], own_units: bool) -> None:
+    def __init__(self, table: OtherTable, model: Model, fits: Mapping[Key, LinearFit], own_units: bool) -> None:
         self._table = table
         self._model = model
         self._way_back = Wanted(own_units=own_units).way_back(model)
         wanted = Wanted(own_units=True) if self._way_back else Wanted(residuals=True)
         self._annotator = FitAnnotator(fits, model.keys, wanted, table)
         self._scores: dict[Key, Score] = {}
+        self._all_groups = None
+        if model.keys and not self._way_back and is_on():
+            from regress.fast.group_scores import GroupScores
+
+            self._all_groups = GroupScores.of(fits)
 
     def take(self, rows: Rows) -> None:
         for batch in map(self._table.as_fitted, rows.batches):
+            if self._all_groups:
+                batch = self._all_groups.add(batch)
             for matched in self._annotator.matched(batch, rows.audit):
                 errors = self._in_own_units(matched, self._way_back) if self._way_back else self._as_fitted(matched)
                 self._scores.setdefault(matched.key, Score()).add_rows(*errors)
         rows.audit.left_out = []  # No row is shown, so a worker need not send them back.
 
     def finish(self) -> dict[Key, Score]:
-        return self._scores
+        return _added([self._all_groups.finish(), self._scores]) if self._all_groups else self._scores
 
     def _as_fitted(self, matched: Matched) -> tuple[Column, Quotients]:
         """The responses and the errors."""

@@ -1,101 +1,105 @@
-"""How much each row moves the fit: R's hatvalues, rstandard and cooks.distance, exactly."""
+"""How much each row moves the fit: R's hatvalues, rstandard and cooks.distance, to 10 digits.
 
-import math
-from collections.abc import Iterable
+A row's leverage h is its weight w times the unit variance of its fitted value. With its residual e, the standardised
+residual is e·√(w / (s²·(1 - h))), and Cook's distance is the square of that times h / (1 - h) / rank. The last two are
+undefined unless w > 0 and h < 1.
+"""
+
+from collections.abc import Callable
 from fractions import Fraction
-from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from regress.core.column import Column
+from regress.core.double_doubles import DoubleDoubles
+from regress.core.ndarrays import Flags, Floats, Ints
 from regress.core.tolerances import FULL_LEVERAGE_GAP
 from regress.core.vector import Vector
-from regress.statistics import Value, ValueColumn, nearest_root, root
-from regress.statistics.forms import DesignRows, Form, Forms, Quotients
+from regress.statistics import Value, ValueColumn, loose, moderate, replaced, root
+from regress.statistics.forms import DesignRows, Quotients
 from regress.statistics.linear_fit import LinearFit
+from regress.statistics.variances import MOST_ERROR, UnitVariances, Variances
 
 
-class _Entries(NamedTuple):
-    """The entries of some rows of the design matrix that may not be 0, each row's over its own denominator."""
+class Scatter(NamedTuple):
+    """What is needed of a fit, or of each row's fit."""
 
-    places: list[Iterable[int]]  # by entry, then by row; -1 at a baseline
-    numerators: list[list[int]]  # likewise
-    denominators: list[int]
+    variances: Floats  # s², which is 0 where it is undefined
+    ranks: Ints
+    are_saturated: Flags  # whether there are no more rows than that
+
+
+def in_doubles(
+    variances: Variances, residuals: Floats, weights: Vector | None, scatter: Scatter
+) -> tuple[list[Floats], Flags]:
+    """The three columns, and the rows in which they are good: not those whose leverage is too near 1, for instance."""
+    ones = np.ones(len(residuals))
+    row_weights = moderate.pairs_of(weights) if weights else DoubleDoubles.of(ones)
+    with np.errstate(all="ignore"):
+        exact_leverages = variances.values * row_weights if weights else variances.values
+        leverages, gaps = exact_leverages.high, (DoubleDoubles.of(ones) - exact_leverages).high
+        standardised = residuals / np.sqrt(scatter.variances * gaps / row_weights.high)
+        distances = standardised**2 * (leverages / (gaps * scatter.ranks))
+
+        have_weight = row_weights.high != 0
+        are_full = have_weight & scatter.are_saturated
+        are_defined = have_weight & ~are_full & (scatter.variances != 0)
+        have_leverage = np.isfinite(leverages) & (variances.errors * row_weights.high < MOST_ERROR * gaps)
+        have_standardised = moderate.are_moderate(standardised) | ((residuals == 0) & (standardised == 0))
+        have_distance = moderate.are_moderate(distances) | (residuals == 0) | (leverages == 0)
+    are_good = are_full | (have_leverage & (~are_defined | (have_standardised & have_distance)))
+    columns = [np.where(are_defined, values, np.nan) for values in (standardised, distances)]
+    return [np.where(are_full, 1.0, leverages), *columns], are_good
 
 
 class Influence:
-    """A row's leverage is h = w · x·(XᵀWX)⁻¹·x, and the rest follows from that and its residual e."""
+    """For the rows that one fit was made from."""
 
-    def __init__(self, fit: LinearFit) -> None:
+    def __init__(
+        self, fit: LinearFit, variances: UnitVariances, exact_residuals: Callable[[DesignRows], Quotients]
+    ) -> None:
         self._fit = fit
-        size = fit.design.response.places.start
-        columns = {place: fit.solution.unit_covariances(place) for place in fit.solution.places}
-        inverse = Column.of([columns.get(i, {}).get(j, 0).as_integer_ratio() for i in range(size) for j in range(size)])
-        # A last row and column of zeros serve the place -1.
-        self._inverse = [[*inverse.values[i * size : (i + 1) * size], 0] for i in range(size)] + [[0] * (size + 1)]
-        self._inverse_scale = inverse.scale
-        self._centred = Forms(fit, [Form.centred({place: Fraction(1)}) for place in fit.solution.places])
+        self._variances = variances
+        self._exact_residuals = exact_residuals
+        self._variance = fit.error_variance or Fraction(0)
+        self._scatter = Scatter(moderate.doubles([self._variance]), np.array([fit.rank]), np.array([not fit.df]))
 
     def values(
-        self, rows: DesignRows, residuals: Quotients, weights: Vector | None, digits: int | None
+        self, rows: DesignRows, variances: Variances, residuals: ValueColumn, weights: Vector | None
     ) -> list[ValueColumn]:
-        """The leverages, the standardised residuals and Cook's distances. The last two need w > 0 and h < 1."""
-        length = len(residuals.numerators)
-        row_weights = weights.column() if weights else Column([1] * length)
-        leverages = self._leverages(rows, row_weights)
-        variance = self._fit.error_variance or Fraction(0)
-        standardised: list[Value] = [None] * length
-        distances: list[Value] = [None] * length
-        for row, (e, e_below, h, h_below, w) in enumerate(zip(*residuals, *leverages, row_weights.values)):
-            # The standardised residual's square is w·e² / (s²(1 - h)). Cook's distance is that times h/(1 - h)/rank.
-            above = e * e * w * variance.denominator * h_below
-            below = e_below * e_below * row_weights.scale * variance.numerator * (h_below - h)
-            if w and below:
-                size = root(Fraction(above, below)) if digits else nearest_root(above, below)
-                standardised[row] = -size if e < 0 else size
-                [distances[row]] = Quotients([above * h], [below * (h_below - h) * self._fit.rank]).values(digits)
-        return [leverages.values(digits), standardised, distances]
-
-    def _leverages(self, rows: DesignRows, weights: Column) -> Quotients:
-        variances = self._unit_variances(rows)
-        numerators = [above * weight for above, weight in zip(variances.numerators, weights.values)]
-        denominators = [below * weights.scale for below in variances.denominators]
-        if not self._fit.solution.is_exact:
-            pairs = zip(numerators, denominators)
-            numerators = [below if below - above < below * FULL_LEVERAGE_GAP else above for above, below in pairs]
-        return Quotients(numerators, denominators)
-
-    def _unit_variances(self, rows: DesignRows) -> Quotients:
-        """Of each fitted value, for errors of variance 1."""
-        effects = self._fit.effects
-        if not effects or rows.levels is None:
-            return self._quadratic(_plain_entries(rows))
-        within = self._quadratic(self._centred_entries(rows, len(rows.levels)))
-        weights = effects.weights.take(rows.levels).column()  # a level's effect adds 1 over its weight
-        return Quotients(
-            [above * weight + below * weights.scale for above, below, weight in zip(*within, weights.values)],
-            [below * weight for below, weight in zip(within.denominators, weights.values)],
+        """The leverages, the standardised residuals and Cook's distances."""
+        columns, are_good = in_doubles(variances, moderate.doubles(residuals), weights, self._scatter)
+        if are_good.all():
+            return [*columns]
+        if self._fit.effects and rows.levels is not None:
+            are_alone = self._are_alone(self._fit.effects.weights.take(rows.levels).column(), weights)
+            for column, value in zip(columns, (1, np.nan, np.nan)):
+                column[are_alone] = value
+            are_good |= are_alone
+        others = np.flatnonzero(~are_good)
+        if not len(others):
+            return [*columns]
+        rows = rows.take(others)
+        row_weights = weights.take(others).column() if weights else Column([1] * len(others))
+        fractions = [Fraction(weight, row_weights.scale) for weight in row_weights.values]
+        exact = map(
+            self._exactly, self._variances.exactly(rows), map(Fraction, *self._exact_residuals(rows)), fractions
         )
+        return [replaced(column, others, list(values)) for column, values in zip(columns, zip(*exact))]
 
-    def _centred_entries(self, rows: DesignRows, length: int) -> _Entries:
-        """Once each column is taken from its mean in the level, none need be 0."""
-        places = self._fit.solution.places
-        columns = [self._centred.exact(rows, which) for which in range(len(places))]
-        common = [math.lcm(*(column.denominators[row] for column in columns)) for row in range(length)]
-        numerators = [[above * (scale // below) for above, below, scale in zip(*column, common)] for column in columns]
-        return _Entries([repeat(place) for place in places], numerators, common)
+    @staticmethod
+    def _are_alone(level_weights: Column, weights: Vector | None) -> Flags:
+        """A row that has all the weight of its level is fitted exactly."""
+        row_weights = weights.column() if weights else level_weights.filled(Fraction(1))
+        return np.array([not rest for rest in (level_weights + -row_weights).values])
 
-    def _quadratic(self, entries: _Entries) -> Quotients:
-        totals, inverse = [0] * len(entries.denominators), self._inverse
-        for a, (a_places, xs) in enumerate(zip(entries.places, entries.numerators)):
-            for b, (b_places, ys) in enumerate(zip(entries.places[: a + 1], entries.numerators)):
-                times = 1 if a == b else 2  # the inverse is symmetric
-                by_row = zip(totals, a_places, b_places, xs, ys)
-                totals = [total + inverse[i][j] * (x * y * times) for total, i, j, x, y in by_row]
-        return Quotients(totals, [below * below * self._inverse_scale for below in entries.denominators])
-
-
-def _plain_entries(rows: DesignRows) -> _Entries:
-    columns = [vector.column() for vector in rows.vectors[:-1]]  # the last is the response
-    scale = math.lcm(*(column.scale for column in columns))
-    places = [repeat(each) if isinstance(each, int) else each.clip(-1).tolist() for each in rows.places[:-1]]
-    return _Entries(places, [column.over(scale) for column in columns], [scale] * len(columns[0].values))
+    def _exactly(self, unit_variance: Fraction, residual: Fraction, weight: Fraction) -> tuple[Value, Value, Value]:
+        leverage = weight * unit_variance
+        if not self._fit.solution.is_exact and 1 - leverage < FULL_LEVERAGE_GAP:
+            leverage = Fraction(1)
+        if not (weight and self._variance and leverage < 1):
+            return loose(leverage), None, None
+        square = weight * residual**2 / (self._variance * (1 - leverage))
+        standardised = -root(square) if residual < 0 else root(square)
+        return loose(leverage), loose(standardised), loose(square * leverage / (1 - leverage) / self._fit.rank)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from regress.core.ndarrays import Flags
     from regress.statistics.bounds import Bounds
     from regress.statistics.influence import Influence
+    from regress.statistics.variances import UnitVariances
 
 
 class Wanted(NamedTuple):
@@ -96,15 +97,17 @@ class Predictor:
         wanted, model = self._wanted, self.fit.design.model
         fitted, *residuals = self._forms.values(rows, self._first_wanted.digits)
         weights = batch.apply(lambda part: model.weigh(Evaluator(part))) if wanted.needs_weights else None
-        bounds = self._bounds.around(fitted, rows, weights) if wanted.interval else []
+        needs_variances = wanted.influence or (wanted.interval and self._bounds.needs_variances)
+        variances = self._variances.of(rows) if needs_variances else None
+        bounds = self._bounds.around(fitted, rows, variances, weights) if wanted.interval else []
         if self._way_back:
             from regress.statistics.own_units import in_own_units
 
             columns = in_own_units(self._way_back, [fitted, *bounds], batch, with_residuals=wanted.residuals)
         else:
             columns = [fitted, *residuals, *bounds]
-        if wanted.influence:
-            columns += self._influence.values(rows, self.exact_residuals(rows), weights, wanted.digits)
+        if wanted.influence and variances:
+            columns += self._influence.values(rows, variances, residuals[0], weights)
         return columns
 
     def exact_residuals(self, rows: DesignRows) -> Quotients:
@@ -127,4 +130,10 @@ class Predictor:
     def _influence(self) -> "Influence":
         from regress.statistics.influence import Influence
 
-        return Influence(self.fit)
+        return Influence(self.fit, self._variances, self.exact_residuals)
+
+    @cached_property
+    def _variances(self) -> "UnitVariances":
+        from regress.statistics.variances import UnitVariances
+
+        return UnitVariances(self.fit)

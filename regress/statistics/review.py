@@ -1,6 +1,6 @@
 """The notes and errors about a model's fits: groups that have none, and fits that may mislead."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from regress.core.audit import Key
 from regress.core.errors import RegressError, counted, listed, quoted
@@ -98,8 +98,12 @@ class Review:
         )
 
 
-def reviewed(fits: Fits, notes: Notes) -> dict[Key, LinearFit]:
+def reviewed(fits: Fits, notes: Notes) -> Mapping[Key, LinearFit]:
     """All the fits, by their groups' keys."""
+    if (stacked := fits.stacked()) is not None:
+        for _ in Review(fits, notes).tables([], columns_only=True):
+            pass
+        return stacked
     return {group.key: group.fit for group in Review(fits, notes).groups() if group.fit}
 
 

@@ -106,6 +106,14 @@ class LevelVectors:
         """Where any table's labels are among these levels."""
         return Positions(dict(zip(self._labels.texts(), range(self.count))))
 
+    def entries(self, levels: AnyInts) -> Iterator[tuple[Ints, Ints, Limbs]]:
+        """Yield what each term has in these levels' vectors: for each entry its vector, its place and its value."""
+        levels = levels.astype(np.int32)  # With another type, each search would copy the array that it searches.
+        for term in self._terms:
+            starts, stops = np.searchsorted(term.levels, levels, "left"), np.searchsorted(term.levels, levels, "right")
+            owners, entries = _ranges(starts, stops)
+            yield owners, term.places[entries].astype(np.int64) + term.span.places.start, term.values.take(entries)
+
     def scales(self) -> list[int]:
         """Return the denominator of s at each place."""
         scales = [1] * self.size
@@ -288,14 +296,9 @@ class LevelVectors:
         `numerators` has each place's coefficient, over its scale.
         """
         totals = np.zeros(len(levels), object)
-        levels = levels.astype(np.int32)  # With another type, each search would copy the array that it searches.
-        for term in self._terms:
-            starts = np.searchsorted(term.levels, levels, "left")
-            stops = np.searchsorted(term.levels, levels, "right")
-            owners, entries = _ranges(starts, stops)
-            coefficients = np.array(numerators[term.span.places.start : term.span.places.stop], object)
-            values = np.array(term.values.take(entries).column().values, object)
-            np.add.at(totals, owners, coefficients.take(term.places[entries]) * values)
+        coefficients = np.array(numerators, object)
+        for owners, places, values in self.entries(levels):
+            np.add.at(totals, owners, coefficients.take(places) * np.array(values.column().values, object))
         return (totals * self.weights.scale).tolist(), self.weights.take(levels).column().values
 
 

@@ -50,6 +50,14 @@ class SumsByGroup:
             return bool(self.groups.whole.counts.any())
         return any(sums.n for sums in self._triangles.values())
 
+    def keys(self) -> Iterator[Key]:
+        """Yield each group's, in order."""
+        if not self._plan.keys:
+            yield ()
+        elif self.groups:
+            for texts, _ in self.groups.stacks():
+                yield from zip(*texts)
+
     def items(self) -> Iterator[tuple[Key, GroupSums]]:
         """Yield each group's key and sums, in the order of the keys."""
         if not self._plan.keys:
