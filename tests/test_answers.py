@@ -115,9 +115,9 @@ def test_a_filter_hides_no_swapped_header(fast, regress, reading):
         ("1 1\n4 2\n", ["-x", "sqrt(c1)", "--solve", 3, "--solve", -1], "3 9\n-1 NA\n"),
         ("1 5\n2 5\n", ["--solve", 4], "4 NA\n"),
         (
-            "1970-01-01 0\n1970-01-02 1\n",
+            "1971-01-01 0\n1971-01-02 1\n",
             ["-x", "days(c1)", "--solve", 1.5, "--solve", 1e7],
-            "1.5 1970-01-02T12:00:00Z\n10000000 NA\n",
+            "1.5 1971-01-02T12:00:00Z\n10000000 NA\n",
         ),
     ],
 )

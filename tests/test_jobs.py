@@ -309,6 +309,8 @@ def test_an_unknown_duration(regress, either_route):
     assert regress(None, "--merge", "sums", "--solve", "2").out == "2,0:01:58\n"
     Path("unknowns").write_text("y\n2\n")
     assert regress(laps, formula, "--solve", "unknowns").out == "y,t\n2,0:01:58\n"
+    years = "t,y\n1960-01-01,1\n1980-01-03,3\n"
+    assert regress(years, formula, "--solve", "2").out == "2,1970-01-01T12:00:00Z\n"
     hours = "t,y\n2000:00,1\n3000:00,2\n"
     assert regress(hours, "y ~ seconds(t, '%H:%M')", "--solve", "3").out == "3,4000:00:00\n"
 

@@ -16,7 +16,7 @@ from regress.core import dates, decimals
 from regress.core.batch import AnyVector, Batch, Input
 from regress.core.column import Column
 from regress.core.errors import RegressError
-from regress.statistics import Interval, Value
+from regress.statistics import Interval, Value, root
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.polynomials import Polynomial, real_roots, roots_around_zero, shifted
 from regress.sums.triangle import CONSTANT
@@ -186,14 +186,17 @@ class Curve:
             return [*map(_as_decimal, self.margin_squared or [])]
 
     @cached_property
+    def _places_of_u(self) -> range | None:
+        """Those that add up to u in every row. The sums have them only where u is a term of its own."""
+        spans = [span for span, part in zip(self.fit.design.terms, self.unknown.monomials) if part == Monomial(1, ONE)]
+        return min(spans, key=lambda span: len(span.codings)).places if spans else None
+
+    @cached_property
     def _mean(self) -> Fraction | None:
-        """Of u in the fitted rows, by their weights. The sums have it only where u is a term of its own."""
-        fit = self.fit
-        spans = [span for span, part in zip(fit.design.terms, self.unknown.monomials) if part == Monomial(1, ONE)]
-        if not spans:
+        """Of u in the fitted rows, by their weights."""
+        if self._places_of_u is None:
             return None
-        simplest = min(spans, key=lambda span: len(span.codings))
-        return sum(fit.raw.value(place, CONSTANT) for place in simplest.places) / fit.total_weight
+        return sum(self.fit.raw.value(place, CONSTANT) for place in self._places_of_u) / self.fit.total_weight
 
     @property
     def centre(self) -> Fraction:
@@ -205,18 +208,23 @@ class Curve:
         return self._mean
 
     @cached_property
-    def _usual_x(self) -> Fraction | None:
-        return None if self._mean is None else self.undone(self._mean)
+    def _usual_xs(self) -> list[Fraction]:
+        """Where u is at its mean, and a standard deviation above: the years 1940 to 2000 have a mean near 0 too."""
+        if self._places_of_u is None:
+            return []
+        squares = sum(self.fit.raw.value(place, place) for place in self._places_of_u) / self.fit.total_weight
+        us = [self.centre, self.centre + root(squares - self.centre**2)]
+        return [x for x in map(self.undone, us) if x is not None]
 
-    def as_time(self, time: Value, root: Value) -> str | None:
-        """A root or one of its bounds, as a date or a duration.
+    def as_time(self, time: Value, x: Value) -> str | None:
+        """The root x or one of its bounds, as a date or a duration.
 
-        Stored sums keep no cell, so the fitted rows' mean shows which their column held; or failing that, the root.
+        Stored sums keep no cell, so the fitted rows' usual values show which their column held; or failing those, x.
         """
-        usual = root if self._usual_x is None else self._usual_x
-        if time is None or usual is None:
+        if time is None or x is None:
             return None
-        return dates.written(time, is_duration=dates.are_durations([Fraction(usual)], self.unknown.source.format))
+        is_duration = dates.are_durations(self._usual_xs or [Fraction(x)], self.unknown.source.format)
+        return dates.written(time, is_duration=is_duration)
 
     def _precision(self, *, for_roots: bool = True) -> AbstractContextManager[decimal.Context]:
         """A double root has only half the digits of its polynomial, and more cancel with each degree."""
