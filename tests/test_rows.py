@@ -77,6 +77,41 @@ def test_influence_with_effects_by_any_route(seed, regress, reading, monkeypatch
     assert expected.status == 0 and regress(data, *arguments) == expected
 
 
+@seeds(3)
+@pytest.mark.parametrize(
+    "model",
+    [
+        "y ~ b",
+        "y ~ b + I(b^2)",
+        "y ~ b + I(b^2) + I(b^3) + year",
+        "y ~ b * year + kind",
+        "y ~ log(b) + I(log(b)^2)",
+        "y ~ I(1/b) + I((1/b)^2) + kind",
+        "y ~ sqrt(b) + year",
+    ],
+)
+def test_unknowns_by_any_route(model, seed, regress, reading):
+    chance = random.Random(f"{model} {seed}")
+
+    def table(rows):
+        lines = []
+        for _ in range(rows):
+            group, b, year = chance.randrange(4), chance.randint(1, 60) / 10, chance.randint(1, 4)
+            y = 3 * b if group == 0 else round(9 * b - b * b + year + chance.gauss(0, group**3 / 9), 2)
+            lines.append(f"g{group},{chance.choice('ppqqr')},{year},{b},{y}\n")
+        return "g,kind,year,b,y\n" + "".join(lines)
+
+    rows = [line.split(",") for line in table(40).splitlines()]
+    Path("unknowns").write_text("".join(",".join([*row[:3], row[4]]) + "\n" for row in rows))
+    choices = [
+        ["", "-g g"],
+        ["", "--interval confidence", PREDICTION, PREDICTION],
+        ["", "", "-w 1/b", "--sigma year", "--robust", "--digits 3"],
+    ]
+    options = " ".join(map(chance.choice, choices)).split()
+    assert assert_routes_agree(regress, reading, table(45), model, "--solve", "unknowns", *options).status == 0
+
+
 def exact_influence(matrix, ys):
     """Each row's leverage and squared standardised residual, by Gram and Schmidt's method in fractions."""
     basis, residuals = [], ys

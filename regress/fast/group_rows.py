@@ -52,24 +52,24 @@ class GroupForms:
         self.solutions = fits if isinstance(fits, Solutions) else None
         self._width = design.response.places.stop
         if isinstance(fits, Solutions):
-            self._numbers, self._coefficients = fits.numbers, fits.coefficients
+            self._numbers, self.coefficients = fits.numbers, fits.coefficients
             are_stacked, self._are_absent = fits.are_stacked, fits.are_absent
         else:
             self._numbers = {key: number for number, key in enumerate(fits)}
             values = (fit.solution.values.get(place, 0) for fit in fits.values() for place in range(self._width))
-            self._coefficients = moderate.pairs(value.as_integer_ratio() for value in values)
+            self.coefficients = moderate.pairs(value.as_integer_ratio() for value in values)
             are_stacked = np.array([len(fit.slopes) == len(design.slopes) for fit in fits.values()])
             self._are_absent = np.zeros((len(fits), self._width), bool)
-        self._are_stacked = np.append(are_stacked, False)  # The last is for the number -1.
+        self.are_stacked = np.append(are_stacked, False)  # The last is for the number -1.
 
-    def groups_of(self, batch: Batch[AnyVector]) -> Ints:
-        """Each row's group, or -1 for a key that is not known."""
-        keys = batch.keys(self.design.model.keys)
+    def groups_of(self, batch: Batch[AnyVector], columns: tuple[int, ...] | None = None) -> Ints:
+        """Each row's group, by these columns or else the model's, or -1 for a key that is not known."""
+        keys = batch.keys(self.design.model.keys if columns is None else columns)
         return np.fromiter(map(self._numbers.get, keys, repeat(-1)), np.int64, len(keys))
 
     def members(self, batch: Batch[AnyVector], groups: Ints, with_response: bool) -> Members | None:
         """None if there are none. A term need not be defined on a row that has no fit."""
-        places = np.flatnonzero(self._are_stacked[groups])
+        places = np.flatnonzero(self.are_stacked[groups])
         if not len(places):
             return None
         if len(places) < len(groups):
@@ -78,10 +78,15 @@ class GroupForms:
         are_known = np.ones(len(groups), bool)
         for of_span in rows.places:
             if not isinstance(of_span, int):
-                are_known &= (of_span > UNSEEN // 2) & ~self._are_absent[groups, self._with_baselines(of_span)]
+                are_known &= self.are_known(groups, of_span)
         return Members(places, groups, batch, rows).take(are_known) if are_known.any() else None
 
-    def _with_baselines(self, places: "int | Ints") -> Ints:
+    def are_known(self, groups: Ints, places: "int | Ints") -> Flags:
+        """Whether each row's group has met its level."""
+        are_known: Flags = np.greater(places, UNSEEN // 2) & ~self._are_absent[groups, self.with_baselines(places)]
+        return are_known
+
+    def with_baselines(self, places: "int | Ints") -> Ints:
         return np.where(np.less(places, 0), self._width - 1, places)
 
     def nearest(self, members: Members, entries: Sequence[Entry], digits: int | None) -> tuple[list[Floats], Flags]:
@@ -90,7 +95,7 @@ class GroupForms:
         fitted = DoubleDoubles.of(sizes)
         with np.errstate(all="ignore"):
             for entry in entries:
-                term = entry.times(self._coefficients.take(members.groups * self._width + entry.places))
+                term = entry.times(self.coefficients.take(members.groups * self._width + entry.places))
                 fitted += term
                 sizes += np.abs(term.high)
             forms = [(fitted, sizes)]
@@ -115,7 +120,7 @@ class GroupForms:
         entries = [np.array(column.over(scale), object) for column in columns]
         fitted: BigInts = np.zeros(len(groups), object)
         for _, entry, places in zip(self.design.spans[:-1], entries, members.rows.places):
-            fitted += coefficients.above[groups, self._with_baselines(places)] * entry
+            fitted += coefficients.above[groups, self.with_baselines(places)] * entry
         below = coefficients.below[groups]
         forms = [fitted, entries[-1] * below - fitted] if len(entries) == len(self.design.spans) else [fitted]
         denominators = (below * scale).tolist()

@@ -48,7 +48,8 @@ class NearestRoots:
         totals = ys.numerators() * ys.filled(per_numerator * 2**grid // 1) + ys.filled(self._at_zero * 2**grid // 1)
         us, are_certain = nearest(totals, 1 << grid, error)
         if self._steps:
-            xs, are_settled = self._undone(totals, grid, error)
+            high, low, errors = (np.ldexp(part, -grid) for part in (*totals.pair(), float(error)))
+            xs, are_settled = nearest_undone(high, low, errors, self._steps)
             are_certain &= are_settled
         else:
             xs = us.copy()
@@ -56,16 +57,17 @@ class NearestRoots:
             are_certain &= are_clear_of_ties(xs, self._digits)
         return us, xs, are_certain
 
-    def _undone(self, totals: Limbs, grid: int, error: int) -> tuple[Floats, Flags]:
-        high, low = totals.pair()
-        with np.errstate(all="ignore"):
-            values = np.ldexp(high.astype(np.longdouble) + low, -grid)
-            doubts = float(error) / np.abs(high) + _STEP_ERROR / 4
-            for step in self._steps:
-                values, doubts = _stepped(step, values, doubts)
-            highest, lowest = ((values + values * doubt).astype(float) for doubt in (doubts, -doubts))
-            is_normal = (np.abs(highest) > _NORMAL[0]) & (np.abs(highest) < _NORMAL[1])
-            return highest, (highest == lowest) & is_normal
+
+def nearest_undone(high: Floats, low: Floats, errors: Floats, steps: Sequence[Step]) -> tuple[Floats, Flags]:
+    """The doubles nearest to each x, where u is within its error of `high + low`; and which of them are certain."""
+    with np.errstate(all="ignore"):
+        values = high.astype(np.longdouble) + low
+        doubts = errors / np.abs(high) + _STEP_ERROR / 4
+        for step in steps:
+            values, doubts = _stepped(step, values, doubts)
+        highest, lowest = ((values + values * doubt).astype(float) for doubt in (doubts, -doubts))
+        is_normal = (np.abs(highest) > _NORMAL[0]) & (np.abs(highest) < _NORMAL[1])
+        return highest, (highest == lowest) & is_normal
 
 
 def _stepped(step: Step, values: LongDoubles, doubts: LongDoubles) -> tuple[LongDoubles, LongDoubles]:

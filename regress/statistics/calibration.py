@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.audit import Audit, Key
 from regress.core.batch import AnyVector, Batch, Rows
 from regress.core.column import Column
+from regress.core.switch import repays
 from regress.statistics import Annotations, Interval, Times, ValueColumn, listed_values, loose, replaced
 from regress.statistics.annotator import pass_over_unfitted, pass_over_unseen
 from regress.statistics.inverse import NOTHING_HELD, Curve, Root
@@ -17,6 +19,10 @@ from regress.terms.other_table import OtherTable
 from regress.terms.term import Term
 from regress.terms.unknown import Unknown, without
 
+if TYPE_CHECKING:
+    from regress.fast.unknowns import Unknowns
+
+_ROWS_FOR_BALLS = 50
 _MOST_CURVES_KEPT = 10_000
 _DIGITS_OF_A_DOUBLE = 17
 _SPARE_DIGITS = 20  # beyond those printed, so that a root is taken for a tie only if it is one
@@ -52,6 +58,14 @@ class Question(NamedTuple):
         others = [*(model.predictors if self.held is None else []), *filter(None, [self.weight])]
         return [model.response, *(without(term, known) for term in others)]
 
+    def with_held(self, batch: Batch[AnyVector]) -> Batch[AnyVector]:
+        """The rows with the held values too, if the weight reads any of those."""
+        held, weight = self.held or NOTHING_HELD, self.weight
+        if not weight or {*held.vectors, *held.labels}.isdisjoint(weight.variables):
+            return batch
+        batch, repeated = batch.in_python(), held.take([0] * len(batch.lines))
+        return Batch(batch.lines, batch.vectors | repeated.vectors, batch.labels | repeated.labels)
+
     def columns(self, roots: Sequence[Root]) -> list[ValueColumn]:
         """A column of numbers for each of the `names`."""
         xs, *bounds = [*zip(*roots)][: len(self.names)]
@@ -76,15 +90,27 @@ class Calibration:
         self._readers: dict[tuple[Key, Point], _Reader] = {}
         model, source = question.model, question.unknown.source
         self._own_readings = [] if question.held else [reading for reading in model.readings if reading != source]
+        self._is_one_line = question.unknown.degree == 1 and not (keys or self._own_readings)
 
     def annotate(self, rows: Rows) -> Iterator[Annotations]:
         for batch in map(self._other.as_fitted, rows.batches):
+            if not self._is_one_line and repays(len(batch.lines), _ROWS_FOR_BALLS) and self._all_rows:
+                done, batch = self._all_rows.annotate(batch)
+                yield from done
+                if not len(batch.lines):
+                    continue
             for key, _, group in batch.by_group(self._keys):
                 if key not in self._fits:
                     pass_over_unfitted(group, rows.audit, self._other)
                     continue
                 for point, part in self._by_point(group):
                     yield from self._annotate_part(key, point, part, rows.audit)
+
+    @cached_property
+    def _all_rows(self) -> "Unknowns | None":
+        from regress.fast.unknowns import Unknowns
+
+        return Unknowns.of(self._fits, self._keys, self._question)
 
     def _by_point(self, batch: Batch[AnyVector]) -> Iterator[tuple[Point, Batch[AnyVector]]]:
         """The rows that share a curve, as they have the same values in the other columns."""
@@ -135,17 +161,9 @@ class _Reader:
         """A column for each of the question's names."""
         response = self._question.model.response
         ys = batch.apply(lambda rows: Evaluator(rows).checked(response.node, response.name))
-        rows = self._with_held(batch)
+        rows = self._question.with_held(batch)
         columns = self._from_line(ys, rows) if self._line else self._one_by_one(ys.column(), rows.in_python())
         return self._question.shown(columns, self.curve)
-
-    def _with_held(self, batch: Batch[AnyVector]) -> Batch[AnyVector]:
-        """The rows with the held values too, if the weight reads any of those."""
-        held, weight = self._question.held or NOTHING_HELD, self._question.weight
-        if not weight or {*held.vectors, *held.labels}.isdisjoint(weight.variables):
-            return batch
-        batch, repeated = batch.in_python(), held.take([0] * len(batch.lines))
-        return Batch(batch.lines, batch.vectors | repeated.vectors, batch.labels | repeated.labels)
 
     def _from_line(self, ys: AnyVector, rows: Batch[AnyVector]) -> list[ValueColumn]:
         assert self._line

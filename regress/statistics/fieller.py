@@ -9,6 +9,7 @@ That is Fieller's interval. It is bounded on both sides only if g < 1, which is 
 x is exact; the bounds are worked out in doubles, row by row, and so are the same in any split.
 """
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,7 +25,7 @@ from regress.statistics import Value, ValueColumn, replaced, unknown_columns
 from regress.statistics.forms import Quotients
 from regress.statistics.inverse import Curve, weights_at
 from regress.statistics.own_units import as_doubles, undone
-from regress.terms.undo import Kind
+from regress.terms.undo import Kind, Step
 
 if TYPE_CHECKING:
     from regress.fast.line_roots import NearestRoots
@@ -32,20 +33,20 @@ if TYPE_CHECKING:
 _MODERATE = 10**70  # A product of four numbers within this, or within its reciprocal, is well within a double's range.
 
 
-class _Band(NamedTuple):
-    """The constants of the formula. `c` is `least` + `noise`/weight."""
+class Band(NamedTuple):
+    """The constants of the formula, for one line or for each row's. `c` is `least` + `noise`/weight."""
 
-    centre: float
-    least: float
-    noise: float
-    g: float
-    one_less_g: float
+    centre: Floats | float
+    least: Floats | float
+    noise: Floats | float
+    g: Floats | float
+    one_less_g: Floats | float
 
 
 class Line:
     """A curve of the first degree. Its x will be printed to `digits`, or as the nearest double."""
 
-    def __init__(self, curve: Curve, band: _Band | None, digits: int | None) -> None:
+    def __init__(self, curve: Curve, band: Band | None, digits: int | None) -> None:
         self._curve = curve
         self._band = band
         self._digits = digits
@@ -67,7 +68,7 @@ class Line:
         constants = [centre, least, curve.noise / slope_squared, g, 1 - g]
         if not all(Fraction(1, _MODERATE) < abs(value) < _MODERATE for value in constants if value):
             return None
-        return Line(curve, _Band(*map(float, constants)), digits)
+        return Line(curve, Band(*map(float, constants)), digits)
 
     def solve(self, ys: AnyVector, rows: Batch[AnyVector]) -> tuple[list[ValueColumn], Flags]:
         """x and any bounds, and which rows are too extreme for the formula. `rows` has what any weight reads."""
@@ -80,18 +81,8 @@ class Line:
 
         near_xs = as_doubles(xs)
         weights = self._weights(near_xs, rows) if self._curve.needs_weights else np.ones(1)
-        with np.errstate(all="ignore"):
-            below, above = _offsets(self._band, us, weights)
-            _, lower, upper = undone(self._curve.unknown.steps, us, us + below, us + above, to_limits=False)
-        # x has been rounded better than its bounds, which must not be seen to pass it.
-        lower = np.where(below == 0, near_xs, np.minimum(lower, near_xs))
-        upper = np.where(above == 0, near_xs, np.maximum(upper, near_xs))
-        are_extreme = (np.abs(us) > float(_MODERATE)) | np.isinf(near_xs) | np.isinf(weights)
-        are_extreme |= (weights > 0) & (weights < 1 / _MODERATE)
-        if any(step.kind is Kind.EXPONENTIAL for step in self._curve.unknown.steps):  # It may leave a double's range.
-            for offsets, bounds in ((below, lower), (above, upper)):
-                are_extreme |= np.isfinite(offsets) & ~(np.abs(bounds) > 1 / _MODERATE)
-        return [xs, lower, upper], are_extreme
+        ends, are_extreme = bounds(self._band, us, near_xs, weights, self._curve.unknown.steps)
+        return [xs, *ends], are_extreme
 
     def _roots(self, ys: AnyVector) -> tuple[Floats, ValueColumn]:
         """The double nearest each u, and each x."""
@@ -146,19 +137,35 @@ class Line:
         return as_doubles(Quotients(weights.values, [weights.scale] * len(xs)).values(None))
 
 
-def _offsets(band: _Band, us: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def bounds(band: Band, us: Floats, xs: Floats, weights: Floats, steps: Sequence[Step]) -> tuple[list[Floats], Flags]:
+    """The lower and upper bounds of each root, and which rows are too extreme for the formula."""
+    with np.errstate(all="ignore"):
+        below, above = _offsets(band, us, weights)
+        _, lower, upper = undone(steps, us, us + below, us + above, to_limits=False)
+    # x has been rounded better than its bounds, which must not be seen to pass it.
+    lower = np.where(below == 0, xs, np.minimum(lower, xs))
+    upper = np.where(above == 0, xs, np.maximum(upper, xs))
+    are_extreme = (np.abs(us) > float(_MODERATE)) | np.isinf(xs) | np.isinf(weights)
+    are_extreme |= (weights > 0) & (weights < 1 / _MODERATE)
+    if any(step.kind is Kind.EXPONENTIAL for step in steps):  # It may leave a double's range.
+        for offsets, ends in ((below, lower), (above, upper)):
+            are_extreme |= np.isfinite(offsets) & ~(np.abs(ends) > 1 / _MODERATE)
+    return [lower, upper], are_extreme
+
+
+def _offsets(band: Band, us: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The nearest δ below 0 and the nearest above, or NaN. One δ is had from the other, so that nothing cancels."""
     d = us - band.centre
     c = band.least + band.noise / weights
     at_root = c + band.g * d * d
     q = band.g * d + np.copysign(np.sqrt(band.g * d * d + band.one_less_g * c), d)
     inward = -at_root / q  # toward the centre
-    outward = q / band.one_less_g if band.one_less_g > 0 else np.nan
+    is_bounded = np.greater(band.one_less_g, 0)
+    outward = np.where(is_bounded, q / band.one_less_g, np.nan)
     is_above_centre = ~np.signbit(d)
     below, above = np.where(is_above_centre, inward, outward), np.where(is_above_centre, outward, inward)
-    if band.one_less_g > 0:  # A perfect fit's interval has no width.
-        return np.where(at_root == 0, 0, below), np.where(at_root == 0, 0, above)
-    return below, above
+    lacks_width = is_bounded & (at_root == 0)  # as a perfect fit's interval does
+    return np.where(lacks_width, 0, below), np.where(lacks_width, 0, above)
 
 
 def printable(x: Fraction | None, digits: int | None) -> Value:

@@ -20,7 +20,7 @@ from regress.statistics import Interval, Value, root
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.polynomials import Polynomial, real_roots, roots_around_zero, shifted
 from regress.sums.triangle import CONSTANT
-from regress.terms.design import UNSEEN
+from regress.terms.design import UNSEEN, Design
 from regress.terms.expression import ONE, Evaluator
 from regress.terms.model import Model
 from regress.terms.undo import NATURAL, Kind, Step
@@ -187,9 +187,7 @@ class Curve:
 
     @cached_property
     def _places_of_u(self) -> range | None:
-        """Those that add up to u in every row. The sums have them only where u is a term of its own."""
-        spans = [span for span, part in zip(self.fit.design.terms, self.unknown.monomials) if part == Monomial(1, ONE)]
-        return min(spans, key=lambda span: len(span.codings)).places if spans else None
+        return places_of_u(self.fit.design, self.unknown)
 
     @cached_property
     def _mean(self) -> Fraction | None:
@@ -239,6 +237,12 @@ class Curve:
         if not value.is_finite() or (value and abs(value.adjusted()) > _LARGEST_EXPONENT):
             return None
         return Fraction(decimals.context(self._digits).plus(value))
+
+
+def places_of_u(design: Design, unknown: Unknown) -> range | None:
+    """Those that add up to u in every row. There are some only where u is a term of its own."""
+    spans = [span for span, part in zip(design.terms, unknown.monomials) if part == Monomial(1, ONE)]
+    return min(spans, key=lambda span: len(span.codings)).places if spans else None
 
 
 def _design_row(fit: LinearFit, unknown: Unknown, held: Batch[Column]) -> dict[int, _Entry]:

@@ -123,9 +123,9 @@ class Solutions(Mapping[Key, LinearFit]):
     def rss(self) -> Ratios:
         return self._joined([piece.solution.rss for piece in self._pieces])
 
-    @cached_property
-    def total_weights(self) -> Ratios:
-        columns = [piece.stack.at(CONSTANT, CONSTANT).column() for piece in self._pieces]
+    def totals(self, place: int) -> Ratios:
+        """Return a term's weighted sums."""
+        columns = [piece.stack.at(place, CONSTANT).column() for piece in self._pieces]
         return self._joined(
             [Ratios(np.array(each.values, object), np.full(len(each.values), each.scale, object)) for each in columns]
         )
