@@ -6,10 +6,10 @@ are formed once, and each model takes from them the pairs of its own terms.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from regress.core.batch import Batch
 from regress.core.jobs import Family, Job, union
+from regress.core.vector import V
 from regress.sums.accumulate import Accumulator, PartialSums, is_worth_holding
 from regress.sums.add_up import watching
 from regress.sums.plan import Plan, TablePlans
@@ -61,6 +61,7 @@ def _use_of_labels(model: Model) -> object:
 
 
 def _family(models: dict[int, Model], jobs: list[Job]) -> Family:
+    """Return the family of these models, which are keyed by their places. Its job sums all that any of them wants."""
     bases = {term.node.formula: term for model in models.values() for term in model.bases}
     place_of = {formula: place for place, formula in enumerate(bases)}
     plans = {job: Plan.of(model) for job, model in models.items()}
@@ -89,7 +90,7 @@ def _longest_powers(plans: dict[int, Plan]) -> list[tuple[int, int]]:
     return [(job, place) for place in plans[job].powers]
 
 
-def _evaluate(bases: list[Term], weigher: Model, batch: Batch[Any]) -> tuple[list[Any], Any]:
+def _evaluate(bases: list[Term], weigher: Model, batch: Batch[V]) -> tuple[list[V], V | None]:
     evaluator = Evaluator(batch)
     return [evaluator.checked(term.node, term.name) for term in bases], weigher.weigh(evaluator)
 

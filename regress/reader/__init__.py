@@ -7,5 +7,7 @@ Text takes this road:
 3. `table` cuts the rest into blocks where `records` says that a record ends, and `scan` gives each block to a task.
 4. `rows` says which of a block's records are rows, leaving out `totals`, and `values` what their cells mean.
 
-`frame` reads a table that is already in memory. `regress.fast.blocks` does the last step faster.
+`several` does the last two steps for many models at once.
+
+`frame` reads a table that is already in memory. `regress.fast.blocks` does step 4 faster.
 """

@@ -24,6 +24,7 @@ _ZERO = ord("0")
 _ZEROS = np.uint64(int.from_bytes(b"0" * 8))
 # For each step that joins neighbours: the type that holds two of them, the bits of one, and the base that it is in.
 _JOINS = ((np.uint16, 8, 10), (np.uint32, 16, 100), (np.uint64, 32, 10_000))
+_SPARSE = 12  # NumPy finds flags quickly where fewer than about one in ten are set.
 
 
 class Lengths(NamedTuple):
@@ -66,11 +67,17 @@ def aligned_words(text: Text, ends: Ints, lengths: Lengths, before: int, after: 
         else:  # This word holds the mark. The digits before that move up, which makes room for one more.
             moved = word << 8
             if before + after % 8 >= 8:
-                moved.view(np.uint8)[::8] = text.at(places, start + 8 * k - 1) ^ _ZERO
+                rows = _rows_with(lengths.wholes >= 8 - after % 8)
+                moved.view(np.uint8)[::8][rows] = text.at(places[rows], start + 8 * k - 1) ^ _ZERO
             moved &= whole_masks[k].take(wholes, mode="clip")
             word &= decimal_masks[k].take(decimals, mode="clip")
             word |= moved
     return words
+
+
+def _rows_with(flags: Flags) -> Ints | slice:
+    """Return the places of the flags that are set, or all places if picking those out would take longer."""
+    return flags.nonzero()[0] if np.count_nonzero(flags) * _SPARSE < len(flags) else slice(None)
 
 
 @functools.cache

@@ -38,6 +38,8 @@ class Span(NamedTuple):
 
 
 class Stretch(NamedTuple):
+    """The bytes between two guesses, and how to cut them."""
+
     start: int
     stop: int
     block_bytes: int
