@@ -129,5 +129,6 @@ def test_a_window_has_limits_of_its_own(regress):
 
 def test_what_elimination_leaves_of_a_singular_fit_is_harmless(regress, reading):
     rng = random.Random(3)
-    data = "a,b,c,y\n" + "".join(",".join(str(rng.randint(1, 3)) for _ in range(4)) + "\n" for _ in range(300))
-    assert_same_both_ways(regress, reading, data, ["y ~ a*b*c", "--window", 9, "--stats", "se,t,p"])
+    rows = (",".join(str(rng.choice([1, 1, 1, 2.5])) for _ in range(4)) for _ in range(300))
+    data = "\n".join(["a,b,c,y", *rows, ""])
+    assert_same_both_ways(regress, reading, data, ["y ~ a*b + a*c", "--window", 12, "--stats", "se,t,p"])
