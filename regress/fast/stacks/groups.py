@@ -38,6 +38,7 @@ class _Table:
         self._groups: dict[int, GroupFit] = {}
 
     def solved(self, statistics: Sequence[str], digits: int | None) -> FitTable:
+        """Return the table, whose `groups` are those that the definition has fitted."""
         fits, stack = self._fits, self._stack
         lack_a_baseline = self._some.lack_a_baseline()
         stacked = StackedFits(fits.fitter, stack, statistics, digits, ~lack_a_baseline, with_squares=True)
