@@ -103,7 +103,32 @@ REPORTS = [
     {"window": 4},
     {"window": "all", "stats": "n"},
     {"sums": True},
+    {"stats": "dw"},
+    {"stats": "dw"},
+    *[{"test": "."}] * 3,
+    *[{"test": None}] * 3,
+    {"test": ".", "json": True},
 ]
+ERRORS = [
+    *[{}] * 7,
+    {"robust": True},
+    {"cluster": "k"},
+    {"cluster": "f"},
+    {"cluster": "k,e"},
+    {"cluster": "f,k"},
+    {"hac": 1},
+    {"hac": 6},
+]
+X, INTERCEPT, A_IS_Q = (("x", None),), (), (("a", "q"),)
+# For each hypothesis, its equations: a multiple of each of some columns of the design, and what those add up to.
+HYPOTHESES = {
+    "x = 1/3": [({X: 1}, Fraction(1, 3))],
+    "2*(x - 1) = intercept": [({X: 2, INTERCEPT: -1}, 2)],
+    "x = 1 - intercept/4 = -x": [({X: 1, INTERCEPT: Fraction(1, 4)}, 1), ({X: 1, INTERCEPT: Fraction(-1, 4)}, -1)],
+    "x + {x*b=v}": [({X: 1, (("x", None), ("b", "v")): 1}, 0)],
+    "{a=q} = {a=r}": [({A_IS_Q: 1, (("a", "r"),): -1}, 0)],
+    "{a=q} = 2*x, x = 0.5": [({A_IS_Q: 1, X: -2}, 0), ({X: 1}, Fraction(1, 2))],
+}
 POINT = {"a": "p", "b": "u", "f": "f0", "e": "e0", "d": "2024-10-20", "x": Fraction(3, 2), "z": Fraction(-2)}
 
 
@@ -129,6 +154,10 @@ class Case(NamedTuple):
         """The columns that a prediction needs."""
         columns = "".join(VARIABLES[variable].columns for variable in self.predictors)
         return [name for name in "abdxz" if name in columns] + self.effects
+
+    @property
+    def clusters(self):
+        return self.options["cluster"].split(",") if "cluster" in self.options else []
 
     @property
     def key(self):
@@ -182,18 +211,22 @@ def random_case(seed):
     rows, tree = random_rows(rng), rng.choice(TREES)
     options = dict(rng.choice(REPORTS))
     options |= rng.choice([{}, {}, {}, {"weights": "w"}, {"weights": "w"}, {"sigma": "2^w"}, {"weights": "1/(x^2+1)"}])
-    options |= rng.choice([{}, {}, {}, {}, {"robust": True}, {"cluster": "k"}, {"cluster": "f"}])
+    options |= rng.choice(ERRORS)
     options |= rng.choice([{}, {}, {}, {"group_by": "g"}, {"group_by": "year(d)"}])
     options |= rng.choice([{}, {}, {}, {}, {"where": "x > -5"}, {"where": "e != 'e1'"}])
     options |= rng.choice([{}, {}, {}, {"digits": 12}])
     effects = rng.choice([[], [], [], ["f"], ["f"], ["f", "e"]])
     if "solve" in options and rng.random() < 0.9:  # With effects, it is only ever refused.
         effects = []
+    if "hac" in options and rng.random() < 0.9:  # Likewise.
+        effects = []
     response = "y"
     if options.keys() & {"at", "solve", "predict", "residuals", "influence"}:
         response = rng.choice(["y", "y", "y", *RESPONSES])
         options |= rng.choice([{}, {"own_units": True}])
     case = Case(rows, tree, effects, options, response)
+    if options.get("test", ".") is None:
+        options["test"] = rng.choice([text for text in HYPOTHESES if may_suit(text, case)] or [*HYPOTHESES])
     if "at" in options:
         options["at"] = point_at(case.variables)
     if "solve" in options:
@@ -202,6 +235,15 @@ def random_case(seed):
         if others and not (may_be_in_the_table and rng.random() < 0.7):
             options["at"] = point_at(others)
     return case
+
+
+def may_suit(hypothesis, case):
+    """Whether the model has every term that the hypothesis speaks of."""
+    has_intercept, terms = coding.terms_of(case.tree)
+    known = [set(term) for term in terms]
+    if has_intercept and not case.effects:
+        known.append(set())
+    return all(set(dict(column)) in known for multiples, _ in HYPOTHESES[hypothesis] for column in multiples)
 
 
 def point_at(names):

@@ -1,7 +1,10 @@
 """What a random job should give, from indicator columns and the oracle's fractions."""
 
+import copy
 import math
 from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
 
 import coding
 import oracle
@@ -30,7 +33,7 @@ def is_complete(case, row):
     """Whether the row has every value in use, and passes the test."""
     options = case.options
     needed = [*case.variables, "y", *case.key.columns, *case.weight.columns]
-    needed += [options.get("cluster"), options.get("where", " ")[0]]
+    needed += [*case.clusters, options.get("where", " ")[0]]
     return has_values(row, needed) and TESTS[options.get("where")](row)
 
 
@@ -54,6 +57,25 @@ class Undetermined(Exception):
     pass
 
 
+class Wald(NamedTuple):
+    gaps: list  # for each restriction, its left side less its right
+    covariance: list | None
+    f: Fraction | None  # None unless that covariance is positive definite
+
+
+def root_of_variance(variance):
+    return None if variance < 0 else exact_root(Fraction(variance))
+
+
+def is_positive_definite(matrix):
+    while matrix:
+        (pivot, *top), *rest = matrix
+        if pivot <= 0:
+            return False
+        matrix = [[entry - first * above / pivot for entry, above in zip(line, top)] for first, *line in rest]
+    return True
+
+
 class Fit:
     """Of some of a case's rows."""
 
@@ -69,6 +91,10 @@ class Fit:
         self.kept = oracle.independent(self.matrix)
         self._refuse_dependence(len(hidden), levels)
         self.printed = sorted(range(len(hidden), len(self.columns)), key=lambda place: not self.columns[place])
+        self._solve()
+
+    def _solve(self):
+        case, rows = self.case, self.rows
         self.xs = [[x[place] for place in self.kept] for x in self.matrix]
         self.bread = oracle.inverse(
             self._products([[w * v for v in x] for x, w in zip(self.xs, self.weights)], self.xs)
@@ -148,26 +174,64 @@ class Fit:
         return weight_of(self.case, row) * dot(x, [dot(line, x) for line in self.bread])
 
     def errors(self):
-        variances = self._variances()
-        return self.in_order([variance and oracle.root(variance) for variance in variances] if variances else [])
+        covariance = self.covariance() or []
+        return self.in_order([root_of_variance(line[i]) for i, line in enumerate(covariance)])
 
-    def _variances(self):
+    def covariance(self):
         options = self.case.options
         if "sigma" in options:
-            return [line[i] for i, line in enumerate(self.bread)]
+            return self.bread
         if not self.df:
             return None
-        if "robust" not in options and "cluster" not in options:
-            return [self.rss / self.df * line[i] for i, line in enumerate(self.bread)]
-        scores = {}
-        for i, (row, x, w, e) in enumerate(zip(self.rows, self.xs, self.weights, self.residuals)):
-            own = scores.setdefault(row[options["cluster"]] if "cluster" in options else i, [0] * len(x))
-            own[:] = [total + w * e * value for total, value in zip(own, x)]
-        factor = self._small_sample_factor()
-        return factor and [factor * sum(dot(line, score) ** 2 for score in scores.values()) for line in self.bread]
+        if not options.keys() & {"robust", "cluster", "hac"}:
+            return [[self.rss / self.df * entry for entry in line] for line in self.bread]
+        if not (factor := self._small_sample_factor()):
+            return None
+        pulls = [
+            [w * e * dot(line, x) for line in self.bread] for x, w, e in zip(self.xs, self.weights, self.residuals)
+        ]
+        rows = range(len(pulls))
+        shared = [[factor * dot([self._kernel(i, j) for j in rows], column) for column in zip(*pulls)] for i in rows]
+        return self._products(pulls, shared)
+
+    def _kernel(self, i, j):
+        """How far the errors of two rows are allowed to be correlated."""
+        if self.case.clusters:
+            return any(self.rows[i][name] == self.rows[j][name] for name in self.case.clusters)
+        return max(0, 1 - Fraction(abs(i - j), self.case.options.get("hac", 0) + 1))
+
+    def durbin_watson(self):
+        scaled = [e * oracle.root(w) for e, w in zip(self.residuals, self.weights)]
+        return sum((a - b) ** 2 for a, b in pairwise(scaled)) / self.rss if self.rss else None
+
+    def test_equations(self, equations):
+        """As `_wald`, or None if the rows do not determine them."""
+        vectors = [[multiples.get(column, 0) for column in self.columns] for multiples, _ in equations]
+        if len(oracle.independent([*self.matrix, *vectors])) > len(self.kept):
+            return None
+        return self._wald([[vector[place] for place in self.kept] for vector in vectors], [c for _, c in equations])
+
+    def test_term(self, term):
+        """Fit again with the term's columns last, so that those kept are what it adds to all the others."""
+        places = [place for place in self.printed if set(dict(self.columns[place])) == set(term)]
+        order = sorted(range(len(self.columns)), key=places.__contains__)
+        other = copy.copy(self)
+        other.kept = [order[i] for i in oracle.independent([[x[place] for place in order] for x in self.matrix])]
+        other._solve()
+        vectors = [[int(place == kept) for kept in other.kept] for place in places if place in other.kept]
+        return other._wald(vectors, [0] * len(vectors))
+
+    def _wald(self, vectors, values):
+        gaps = [dot(vector, self.values) - value for vector, value in zip(vectors, values)]
+        if not (vectors and (covariance := self.covariance())):
+            return Wald(gaps, None, None)
+        matrix = [[dot(a, [dot(line, b) for line in covariance]) for b in vectors] for a in vectors]
+        if not is_positive_definite(matrix):
+            return Wald(gaps, matrix, None)
+        return Wald(gaps, matrix, dot(gaps, [dot(line, gaps) for line in oracle.inverse(matrix)]) / len(gaps))
 
     def _small_sample_factor(self):
-        rows, effects, cluster = self.rows, self.case.effects, self.case.options.get("cluster")
+        rows, effects, clusters = self.rows, self.case.effects, self.case.clusters
 
         def count(*names):
             return len({tuple(row[name] for name in names) for row in rows})
@@ -178,15 +242,16 @@ class Fit:
         while any(map(is_alone, rows)):
             rows = [row for row in rows if not is_alone(row)]
         n, rank = len(rows), len(rows) - self.df
-        if not cluster:
+        if not clusters:
             return Fraction(n, self.df)
-        if count(cluster) < 2:
+        fewest = min(map(count, clusters))
+        if fewest < 2:
             return None
-        crossed = [name for name in effects if count(name, cluster) > count(name)]
+        crossed = [name for name in effects if all(count(name, cluster) > count(name) for cluster in clusters)]
         if len(crossed) < len(effects):
             slopes = len(set(self.kept) & set(self.printed))
             rank = min(rank, slopes + 1 + sum(count(name) - 1 for name in crossed))
-        return Fraction(count(cluster) * (n - 1), (count(cluster) - 1) * (n - rank))
+        return Fraction(fewest * (n - 1), (fewest - 1) * (n - rank))
 
 
 def exact_root(square):

@@ -1,5 +1,6 @@
 """Any model, with any options and any report, gives the oracle's result or a clear error, from every source."""
 
+import csv
 import io
 import json
 import math
@@ -15,7 +16,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import reference
-from cases import NAMES, POINT, RESPONSES, random_case
+from cases import HYPOTHESES, NAMES, POINT, RESPONSES, may_suit, random_case
 from conftest import seeds
 
 from regress import Fit, RegressError, fit
@@ -24,7 +25,7 @@ from regress import Fit, RegressError, fit
 def is_bad_usage(case):
     """The pairs that the manual rules out."""
     given = set(case.options)
-    is_weighted, is_sandwich = bool(given & {"weights", "sigma"}), bool(given & {"robust", "cluster"})
+    is_weighted, is_sandwich = bool(given & {"weights", "sigma"}), bool(given & {"robust", "cluster", "hac"})
     has_categories = bool(case.predictors & set(coding.CATEGORIES))
     is_polynomial_in_x = "x" in case.variables and "pmax(x,1)" not in case.predictors
     has_points = given & {"at", "solve"} and case.options.get("solve") != "in"
@@ -38,14 +39,15 @@ def is_bad_usage(case):
             "solve" in given and (case.effects or not is_polynomial_in_x),
             lacks_weight and case.options.get("interval") == "prediction",
             {"sums", "digits"} <= given,
+            "hac" in given and case.effects,
+            case.options.get("test") in HYPOTHESES and not may_suit(case.options["test"], case),
         ]
     )
 
 
 def may_be_refused(case, result):
     """One cluster in all gives no errors."""
-    cluster = case.options.get("cluster")
-    has_one_cluster = cluster and len({row[cluster] for row in reference.used_rows(case)}) == 1
+    has_one_cluster = any(len({row[name] for row in reference.used_rows(case)}) == 1 for name in case.clusters)
     return has_one_cluster and "group_by" not in case.options and "one cluster" in result.err
 
 
@@ -95,6 +97,8 @@ def check_coefficients(case, fits, result):
         if case.options.get("stats") == "n,df,r2,se":
             assert cells[count:-count] == [str(len(expected.rows)), str(expected.df), *shown(case, [expected.r2])]
             assert_near(cells[-count:], expected.errors())
+        if case.options.get("stats") == "dw":
+            assert_near(cells[count:], [expected.durbin_watson()])
     assert set(fits) <= set(lines_by_group(case, result))
 
 
@@ -195,7 +199,64 @@ def check_scores(case, fits, result):
         assert_values(case, cells, reference.scores(pairs.get(key)))
 
 
-@seeds(600)
+def names_an_absent_level(case):
+    """Or one that is a baseline, and so has no coefficient."""
+    levels = reference.levels_of(case)
+    named = {column for multiples, _ in HYPOTHESES.get(case.options.get("test"), []) for column in multiples}
+    return not named <= set(coding.columns_of(case.tree, levels))
+
+
+def lines_of_tests(case, result):
+    """For each group, each test's estimate, std_error, df and f."""
+    by_group = {}
+    if "json" in case.options:
+        for report in map(json.loads, result.out.splitlines()):
+            lines = [[str(value).replace("None", "NA") for value in test.values()] for test in report["tests"]]
+            by_group["".join(map(str, report.get("group", {}).values()))] = [line[1:5] for line in lines]
+        return by_group
+    for line in csv.reader(result.out.splitlines()):
+        by_group.setdefault(line[0] if "group_by" in case.options else "", []).append(line[-5:-1])
+    return by_group
+
+
+def check_tests(case, fits, result):
+    equations, terms = HYPOTHESES.get(case.options["test"]), coding.terms_of(case.tree)[1]
+    outermost = [term for term in terms if not any(set(term) < set(other) for other in terms)]
+    if equations and "group_by" not in case.options and not fits[""].test_equations(equations):
+        return result.refuses("not determined by the rows")
+    assert result.status == 0, result
+    by_group = lines_of_tests(case, result)
+    assert set(fits) <= set(by_group)
+    for key, lines in by_group.items():
+        assert len(lines) == (1 if equations else len(outermost))
+        for term, cells in zip(outermost, lines):
+            if not (expected := fits.get(key)):
+                assert set(cells) == {"NA"}
+            else:
+                check_test(case, cells, expected.test_equations(equations) if equations else expected.test_term(term))
+
+
+def check_test(case, cells, wald):
+    estimate, error, df, f = cells
+    if wald is None:
+        assert set(cells) == {"NA"}
+        return
+    assert df == str(len(wald.gaps))
+    if len(wald.gaps) != 1:
+        assert estimate == error == "NA"
+    elif case.options["test"] != ".":
+        assert [estimate] == shown(case, wald.gaps)
+        assert_near([error], [reference.root_of_variance(wald.covariance[0][0]) if wald.covariance else None])
+    if wald.f is None:
+        has_no_spread = wald.covariance and not any(map(any, wald.covariance))
+        assert f == "NA" or (has_no_spread and f == "inf"), wald
+    elif "json" in case.options or case.options.keys() & {"robust", "cluster", "hac"}:
+        assert_near([f], [wald.f])
+    else:
+        assert [f] == shown(case, [wald.f])
+
+
+@seeds(900)
 def test_any_combination_gives_the_oracles_result_or_a_clear_error(seed, regress, reading):
     case = random_case(seed)
     reading(fast=seed % 2, chunk=[1 << 19, 150][seed % 3 == 0])
@@ -208,8 +269,15 @@ def test_any_combination_gives_the_oracles_result_or_a_clear_error(seed, regress
     if "sums" in given:
         assert result.status == 0, result
         result = regress(result.out, "--merge")
-    if not any(fits.values()) or may_be_refused(case, result):
+    if may_be_refused(case, result):
         return result.refuses()
+    if "test" in given and result.status == 2:
+        assert names_an_absent_level(case), result
+        return result.refuses("--test", status=2)
+    if not any(fits.values()):
+        return result.refuses()
+    if "test" in given:
+        return check_tests(case, fits, result)
     if {"predict", "stats"} <= given:
         return check_scores(case, fits, result)
     assert result.status == 0, result
