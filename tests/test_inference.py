@@ -254,6 +254,18 @@ def test_a_negative_variance(regress):
     assert regress(data, *model, "--solve", 1, "--interval", "prediction").out == "1,1,NA,NA\n"
 
 
+def test_intervals_where_only_some_variances_are_negative(regress):
+    """The firms differ, but their slopes cancel. So the mean is uncertain, and the slope's variance is negative."""
+    rows = (f"f{f},t{t},{x},{f + x + x * (-1) ** (f + t)}\n" for f in range(4) for t in range(4) for x in (-1, 1))
+    data, model = "f,t,x,y\n" + "".join(rows), ["y ~ x", "--cluster", "f,t", "--interval", "confidence"]
+    near_mean, far_off = lines(regress(data, *model, "--at", 0.5, "--at", 9))
+    [test] = lines(regress(data, *model[:3], "--test", "intercept + x/2"))
+    assert float(near_mean[3]) - 2 == near(3.182446305284 * float(test[2])) and far_off[2:] == ["NA", "NA"]
+    assert numbers(regress(data, *model, "--solve", 20))[2:] == [None, None]
+    upper = numbers(regress(data, *model, "--solve", 2))[3]
+    assert numbers(regress(data, *model, "--at", upper))[2] == near(2)
+
+
 @pytest.mark.parametrize("scale", ["", "e-9", "e12"])
 def test_a_name_of_24_characters_stays_beside_its_numbers(scale, regress):
     name = "n" * 24

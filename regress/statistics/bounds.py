@@ -99,8 +99,11 @@ class _FactoredBounds:
         self._noise = fit.error_variance or Fraction(0)
         self._unit = power_of_two(self._noise / fit.total_weight) or Fraction(1)  # it keeps the widths within doubles
         roots = fit.covariance.roots()
+        added, subtracted = roots or ([], [])
+        self._signs = [1] * len(added) + [-1] * len(subtracted)
         forms = [
-            Form.centred({place: multiple / self._unit for place, multiple in root.items()}) for root in roots or ()
+            Form.centred({place: multiple / self._unit for place, multiple in root.items()})
+            for root in added + subtracted
         ]
         self._forms = None if roots is None else Forms(fit, forms, Fraction(1))
 
@@ -123,8 +126,9 @@ class _FactoredBounds:
     def _variances(self, forms: Forms, rows: DesignRows, weights: Vector | None, length: int) -> Floats:
         """In squares of the unit. A new row of weight 0 could be anywhere, and gets NaN."""
         variances = np.zeros(length)
-        for values in forms.values(rows):
-            variances += np.square(np.array(values, float))
+        for sign, values in zip(self._signs, forms.values(rows)):
+            variances += sign * np.square(np.array(values, float))
+        variances[variances < 0] = np.nan  # Errors that are clustered both ways can come to that.
         noise = float(self._noise / self._unit**2)
         if self._fit.effects and rows.levels is not None:  # the level's own effect is a mean, with that variance
             variances += noise / self._fit.effects.weights.take(rows.levels).floats()

@@ -4,12 +4,19 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from regress.solver.solution import Solution
 from regress.terms.restrictions import Combination, Restriction
 
-__all__ = ["Classical", "Combination", "Covariance", "Undefined"]
+__all__ = ["Classical", "Combination", "Covariance", "Roots", "Undefined"]
+
+
+class Roots(NamedTuple):
+    """Combinations of the design's columns. The variance of a fitted value is the total of their squares."""
+
+    added: list[Combination]
+    subtracted: list[Combination]  # Only errors that are clustered both ways have any.
 
 
 class Covariance(Protocol):
@@ -34,8 +41,7 @@ class Covariance(Protocol):
     def wald_f(self, restrictions: Sequence[Restriction]) -> Fraction | float | None:
         """F for any independent restrictions: Wald's statistic, over their number."""
 
-    def roots(self) -> list[Combination] | None:
-        """Combinations of the design's columns whose squares add up to the variance of a fitted value."""
+    def roots(self) -> Roots | None: ...
 
 
 class Undefined:
@@ -106,8 +112,8 @@ class Classical:
         added = restricted_squares(solution, restrictions) - solution.residual_squares
         return max(added, Fraction(0)) / (len(restrictions) * self._scale)
 
-    def roots(self) -> list[Combination]:
+    def roots(self) -> Roots:
         from regress.statistics.matrices import Matrices
 
         with Matrices(self._solution, self._solution.places) as matrices:
-            return matrices.combinations(matrices.cholesky(matrices.inverse()), self._scale)
+            return Roots(matrices.combinations(matrices.cholesky(matrices.inverse()), self._scale), [])

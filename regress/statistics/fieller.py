@@ -56,7 +56,7 @@ class Line:
 
     @staticmethod
     def of(curve: Curve, digits: int | None) -> "Line | None":
-        """None if the curve is no sloping line, or the formula's constants are too extreme for doubles."""
+        """None if the curve is no sloping line, or the formula's constants are negative or too extreme for doubles."""
         if curve.unknown.degree != 1 or not curve.heights[1]:
             return None
         if curve.margin_squared is None:
@@ -64,7 +64,9 @@ class Line:
         slope_squared = curve.heights[1] ** 2
         constant, linear, g = (coefficient / slope_squared for coefficient in curve.margin_squared)
         centre = -linear / (2 * g) if g else Fraction(0)
-        least = max(constant - g * centre**2, Fraction(0))  # Only rounded errors can put it below 0.
+        least = constant - g * centre**2
+        if least < 0 or g < 0 or (linear and not g):  # The variance is negative somewhere.
+            return None
         constants = [centre, least, curve.noise / slope_squared, g, 1 - g]
         if not all(Fraction(1, _MODERATE) < abs(value) < _MODERATE for value in constants if value):
             return None

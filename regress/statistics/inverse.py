@@ -92,8 +92,6 @@ class Curve:
         fit = self.fit
         if not self.interval or fit.error_variance is None:
             return None
-        if not fit.covariance.is_exact and fit.covariance.roots() is None:
-            return None
         variance = [Fraction(0)] * (2 * self.unknown.degree + 1)
         for place, entry in self._row.items():
             if place not in fit.solution.values:
@@ -163,6 +161,8 @@ class Curve:
         with self._precision():
             gap = [Decimal(0), *shifted(self._decimal_heights, u)[1:]]  # the fit less y
             margin_squared = shifted(self._decimal_margin_squared, u)
+            if margin_squared[0] < 0:  # Errors that are clustered both ways can come to that.
+                return Root(x)
             margin_squared[0] += _as_decimal(self.noise / weight)
             excess = _square_less(gap, margin_squared)  # It is below 0 where the interval holds y.
             is_pinched = not margin_squared[0] and excess[2] > 0  # as it is at the origin, in a fit through that

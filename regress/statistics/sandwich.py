@@ -9,12 +9,11 @@ from regress.core.batch import Data
 from regress.core.errors import RegressError, counted, listed
 from regress.statistics import loose, power_of_two
 from regress.statistics.census import Census, census_of
-from regress.statistics.covariance import Combination, Covariance, Undefined
+from regress.statistics.covariance import Combination, Covariance, Roots, Undefined
 from regress.statistics.linear_fit import LinearFit
-from regress.statistics.matrices import Matrices
-from regress.statistics.scores import Scorer, clustered_meats, robust_meats
+from regress.statistics.matrices import Matrices, Matrix
+from regress.statistics.scores import Meat, Scorer, clustered_meats, robust_meats
 from regress.sums.add_up import ModelSums
-from regress.sums.triangle import Sums
 from regress.terms.design import Design
 from regress.terms.restrictions import Restriction
 
@@ -36,14 +35,14 @@ class Sandwich:
 
     is_exact = False
 
-    def __init__(self, scorer: Scorer, meat: Sums, correction: Correction) -> None:
+    def __init__(self, scorer: Scorer, meat: Meat, correction: Correction) -> None:
         self.description: str | None = correction.description
         self.df: int | None = correction.df
         self._most_rank = correction.most_rank
-        self._is_difference = correction.is_difference
+        self._subtracted = scorer.sandwich(meat.subtracted) if meat.subtracted and correction.is_difference else None
         self._solution = solution = scorer.fit.solution
         self._order = scorer.order
-        self._matrix = scorer.sandwich(meat)
+        self._matrix = scorer.sandwich(meat.sums)
         self._scale = correction.factor * scorer.unit**2
         self._rows = {place: row for row, place in enumerate(scorer.order[: len(self._matrix)])}
         self._sizes = {place: power_of_two(solution.sums.value(place, place)) for place in self._rows}
@@ -61,7 +60,7 @@ class Sandwich:
         """In a sum of squares, only rounding can take a variance of 0 below it."""
         if variance >= 0:
             return variance
-        return None if self._is_difference else Fraction(0)
+        return Fraction(0) if self._subtracted is None else None
 
     def variance(self, place: int) -> Fraction | None:
         return self._unless_negative(self._entry(place, place))
@@ -103,12 +102,15 @@ class Sandwich:
             wald = matrices.inverse_quadratic(covariance, [gap / unit for gap in gaps])
         return None if wald is None else loose(wald * unit**2 / self._scale / len(restrictions))
 
-    def roots(self) -> list[Combination] | None:
+    def roots(self) -> Roots:
         with Matrices(self._solution, self._order) as matrices:
-            factor = matrices.cholesky(self._matrix)
-            if self._is_difference and not factor.diagonal().all():
-                return None
-            return matrices.combinations(factor, self._scale)
+
+            def roots_of(matrix: Matrix) -> list[Combination]:
+                return matrices.combinations(matrices.cholesky(matrix), self._scale)
+
+            if self._subtracted is None:
+                return Roots(roots_of(self._matrix), [])
+            return Roots(roots_of(self._matrix + self._subtracted), roots_of(self._subtracted))
 
 
 def _is_noise(variance: Fraction, classical_variance: Fraction | None) -> bool:
@@ -137,14 +139,12 @@ def sandwiches(data: Data, sums: ModelSums, design: Design, fits: dict[Key, Line
     scorers = {key: Scorer(fits[key]) for key in corrections}
     covariances: dict[Key, Covariance] = dict.fromkeys(fits, Undefined())
     if scorers:
-        for key, meat in _meats(data, sums, design, scorers, lags):
-            covariances[key] = Sandwich(scorers[key], meat, corrections[key])
+        for meat in _meats(data, sums, design, scorers, lags):
+            covariances[meat.key] = Sandwich(scorers[meat.key], meat, corrections[meat.key])
     return Sandwiches(covariances, singletons)
 
 
-def _meats(
-    data: Data, sums: ModelSums, design: Design, scorers: dict[Key, Scorer], lags: int | None
-) -> Iterator[tuple[Key, Sums]]:
+def _meats(data: Data, sums: ModelSums, design: Design, scorers: dict[Key, Scorer], lags: int | None) -> Iterator[Meat]:
     if lags is not None:
         from regress.statistics.serial import newey_west_meats
 

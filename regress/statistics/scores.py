@@ -9,6 +9,7 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,14 @@ from regress.terms.design import Design, Span
 from regress.terms.expression import ONE, Evaluator
 
 _SMALL_SCORE = 2.0**-33  # Its last bit is as fine as four parts can hold, beside the usual large scores.
+
+
+class Meat(NamedTuple):
+    """Sums of products of one group's scores."""
+
+    key: Key
+    sums: Sums
+    subtracted: Sums | None = None  # what has been taken away to give them, if anything
 
 
 class Residuals:
@@ -105,21 +114,21 @@ def within_doubles() -> Iterator[None]:
         raise RegressError("a weighted residual is beyond the range of a double") from None
 
 
-def robust_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[tuple[Key, Sums]]:
+def robust_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[Meat]:
     """For each group, the sums of products of its rows' scores."""
     products = sum_again(data, design.model, plan_for_rows(design), partial(scores, design, scorers, 2))
     for key, (sums, tables) in products.items():
         if key in scorers:
-            yield key, meat_of_rows(design, sums, tables)
+            yield Meat(key, meat_of_rows(design, sums, tables))
 
 
-def clustered_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[tuple[Key, Sums]]:
+def clustered_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[Meat]:
     """For each group, the sums of products of its clusters' total scores."""
     [cluster] = design.model.clusters
     totals = sum_again(data, design.model, plan_for_clusters(design, [cluster]), partial(scores, design, scorers, 1))
     for key, (_, tables) in totals.items():
         if key in scorers and (cluster,) in tables:
-            yield key, meat_of_clusters(design, tables, cluster)
+            yield Meat(key, meat_of_clusters(design, tables, cluster))
 
 
 def plan_for_rows(design: Design) -> Plan:

@@ -26,7 +26,7 @@ from regress.core.column import Column
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import Flags, Floats, Ints
 from regress.statistics.linear_fit import LinearFit
-from regress.statistics.scores import Residuals, Scorer, within_doubles
+from regress.statistics.scores import Meat, Residuals, Scorer, within_doubles
 from regress.sums.accumulate import Accumulator, PartialSums, packed, unpacked
 from regress.sums.by_group import SumsByGroup
 from regress.sums.plan import Plan
@@ -38,12 +38,10 @@ _VALUES_AT_ONCE = 1 << 18  # windows times the columns, which bounds the memory
 _GROUP = 0  # the label by which the windows' values are summed
 
 
-def newey_west_meats(
-    data: Data, design: Design, scorers: Mapping[Key, Scorer], lags: int
-) -> Iterator[tuple[Key, Sums]]:
+def newey_west_meats(data: Data, design: Design, scorers: Mapping[Key, Scorer], lags: int) -> Iterator[Meat]:
     """For each group, the products of its rows' scores, summed with Bartlett's weights."""
     for key, sums in _sum_windows(data, design, scorers, _TotalScores(design.spans[:-1], lags)):
-        yield key, sums._replace(unit=sums.unit * (lags + 1))
+        yield Meat(key, sums._replace(unit=sums.unit * (lags + 1)))
 
 
 def durbin_watson(data: Data, design: Design, fits: Mapping[Key, LinearFit]) -> dict[Key, Fraction]:

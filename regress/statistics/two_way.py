@@ -19,7 +19,15 @@ from regress.core.audit import Key
 from regress.core.batch import AnyVector, Batch, Data, Labels, Rows, Task
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import AnyInts, Ints
-from regress.statistics.scores import Scorer, meat_of_clusters, meat_of_rows, plan_for_clusters, plan_for_rows, scores
+from regress.statistics.scores import (
+    Meat,
+    Scorer,
+    meat_of_clusters,
+    meat_of_rows,
+    plan_for_clusters,
+    plan_for_rows,
+    scores,
+)
 from regress.sums.accumulate import Accumulator, PartialSums, add_triangles, packed, unpacked
 from regress.sums.by_group import SumsByGroup
 from regress.sums.levels import Tables
@@ -31,7 +39,7 @@ _CELLS_FOR_A_PAIR = 4
 _PAIRS_IN_A_SHARD = 1 << 18
 
 
-def two_way_meats(data: Data, design: Design, scorers: dict[Key, Scorer], tables: Tables) -> Iterator[tuple[Key, Sums]]:
+def two_way_meats(data: Data, design: Design, scorers: dict[Key, Scorer], tables: Tables) -> Iterator[Meat]:
     """For each group. `tables` is the first pass's, for all the groups."""
     model = design.model
     pairs = _SharedPairs(design, tables)
@@ -47,15 +55,13 @@ def two_way_meats(data: Data, design: Design, scorers: dict[Key, Scorer], tables
         for key, (sums, group_tables) in SumsByGroup(plan_for_rows(design), [kept.lone for kept in scan.kept]).items()
         if sums.n
     }
+    add_triangles(of_pairs, of_lone_rows.items())
     totals = SumsByGroup(plan_for_clusters(design, model.clusters), [kept.clusters for kept in scan.kept])
     for key, (_, group_tables) in totals.items():
         if key in scorers:
             first, second = (meat_of_clusters(design, group_tables, cluster) for cluster in model.clusters)
-            meat = first + second
-            for counted_twice in (of_pairs, of_lone_rows):
-                if key in counted_twice:
-                    meat -= counted_twice[key]
-            yield key, meat
+            counted_twice = of_pairs.get(key) or Sums.empty(len(first.scales))
+            yield Meat(key, first + second - counted_twice, counted_twice)
 
 
 class _SharedPairs:
