@@ -139,6 +139,13 @@ def test_groups_and_stored_sums(regress):
     assert regress(regress(FIRMS, *model, "--sums").out, "--merge", *tests, "--names") == direct
 
 
+def test_a_product_in_one_variable_contains_no_other_term(regress):
+    formula = "sales ~ ads + I(ads*price) + I(ads*staff) + I(ads*staff):year"
+    direct = regress(FIRMS, formula, "--test", ".")
+    assert [line[0] for line in lines(direct)] == ["ads", "ads*price", "ads*staff*year"]
+    assert regress(regress(FIRMS, formula, "--sums").out, "--merge", "--test", ".") == direct
+
+
 def test_a_group_that_lacks_a_level_gets_a_note(regress):
     data = "g,k,y\nA,u,1\nA,u,2\nA,v,4\nA,w,4\nB,u,1\nB,u,3\nB,v,5\n"
     result = regress(data, "y ~ k", "-g", "g", "--test", "{k=v} = {k=w}")

@@ -239,6 +239,7 @@ def _model(fields: Json, schema: Schema, counts_from_1900: bool) -> Model:
         keys=labels(fields["group_by"]),
         absorbed=absorbed,
         contrasts=_contrasts(fields["contrasts"], predictors) if "contrasts" in fields else None,
+        inner=_inner(fields["inner"], predictors) if "inner" in fields else None,
     )
     _require(list(model.derived.values()) == derived)  # The tables know them by their numbers.
     _require(not (model.weights and model.sigma))
@@ -254,6 +255,11 @@ def _derived(entry: Json, unnamed: Schema) -> Derived:
     parts = tuple(parse(_string(formula), unnamed) for formula in _list(formulas))
     _require(len(parts) > 1 or parts[0].op != "cell")
     return Derived(_string(name), parts)
+
+
+def _inner(flags: Json, predictors: list[Term]) -> frozenset[str]:
+    _require(len(_list(flags)) == len(predictors))
+    return frozenset(term.formula for term, flag in zip(predictors, _list(flags)) if _of(bool, flag))
 
 
 def _contrasts(entries: Json, predictors: list[Term]) -> Contrasts:

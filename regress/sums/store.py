@@ -22,7 +22,7 @@ from regress.core.text import encode, is_undecodable
 from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
 from regress.sums.triangle import Sums
-from regress.terms.contrasts import Contrasts, contrasts_of, monomial_of
+from regress.terms.contrasts import Contrasts, contrasts_of, inner_terms, monomial_of
 from regress.terms.model import Model
 from regress.terms.term import Factor, Term
 from regress.terms.tokens import COMPARISON_SIGNS, TOKEN
@@ -111,6 +111,13 @@ def _own_contrasts(model: Model) -> Contrasts | None:
     return model.contrasts
 
 
+def _own_inner(model: Model) -> list[bool] | None:
+    """Whether each term is contained in another, unless a reader would infer that. Only `--test .` needs it."""
+    if model.inner == inner_terms([_as_stored(term) for term in model.predictors]):
+        return None
+    return [term.formula in model.inner for term in model.predictors]
+
+
 def _as_stored(term: Term) -> Term:
     pieces = tuple(_as_stored(piece) if isinstance(piece, Term) else piece for piece in term.pieces)
     return Term(term.name, term.node, pieces)
@@ -140,6 +147,7 @@ def _model(model: Model) -> Fields:
             [_text(label.name), [_text(part.formula) for part in label.parts]] for label in model.derived.values()
         ],
         contrasts=_own_contrasts(model),
+        inner=_own_inner(model),
     )
 
 

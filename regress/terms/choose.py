@@ -44,6 +44,7 @@ class _Equation(NamedTuple):
     absorbed: list[Label]
     unused: list[int]  # the columns that could not be default predictors
     contrasts: Contrasts | None = None  # None leaves them to the model
+    inner: frozenset[str] | None = None  # likewise
 
 
 def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
@@ -79,6 +80,7 @@ def choose(request: Request, schema: Schema) -> tuple[Model, list[str]]:
         test=_test(request.where, schema),
         vacant=tuple(column for column in equation.unused if schema.kinds[column] in (EMPTY, ABSENT)),
         contrasts=equation.contrasts,
+        inner=equation.inner,
         has_formula=bool(request.formula),
     )
     if len(model.clusters) > 2:
@@ -119,7 +121,13 @@ def _from_formula(text: str, other_labels: list[Label], schema: Schema, taken: s
         in_doubt = defaults.columns_in_doubt([*other_labels, *formula.absorbed])
         defaults.refuse_doubt(in_doubt, named, schema, "a predictor", "name the predictors in place of the dot")
     return _Equation(
-        formula.response, formula.predictors, formula.intercept, formula.absorbed, formula.unused, formula.contrasts
+        formula.response,
+        formula.predictors,
+        formula.intercept,
+        formula.absorbed,
+        formula.unused,
+        formula.contrasts,
+        formula.inner,
     )
 
 

@@ -33,6 +33,14 @@ def contrasts_of(terms: Sequence[Term], intercept: bool, monomials: Sequence[Mon
     return contrasts
 
 
+def inner_terms(terms: Sequence[Term], monomials: Sequence[Monomial] = ()) -> frozenset[str]:
+    """Return the formulas of the terms that another contains, as x:k contains x. A formula gives the `monomials`."""
+    monomials = monomials or [monomial_of([term]) for term in terms]
+    products = [monomial for monomial in monomials if len(monomial) > 1]
+    inner = (term for term, monomial in zip(terms, monomials) if any(monomial < other for other in products))
+    return frozenset(term.formula for term in inner)
+
+
 def monomial_of(pieces: Sequence[Term | Factor]) -> Monomial:
     """Return what R would call the variables of this product. dose*dose is one, as I(dose^2) is."""
     powers = Counter(name for piece in pieces for name in _variable_names(piece))

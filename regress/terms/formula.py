@@ -8,7 +8,7 @@ from typing import NamedTuple
 from regress.core import limits
 from regress.core.errors import UsageError, quoted
 from regress.core.schema import LOGICAL, MIXED, NUMBERS, TEXT, Schema
-from regress.terms.contrasts import Contrasts, contrasts_of, monomial_of
+from regress.terms.contrasts import Contrasts, contrasts_of, inner_terms, monomial_of
 from regress.terms.expression import refuse_long
 from regress.terms.labels import labels_in
 from regress.terms.named import column_term, piece_of, product, terms_in, variable
@@ -29,6 +29,7 @@ class Formula(NamedTuple):
     absorbed: list[Label]
     unused: list[int]  # the columns that `.` cannot use, and no other term does
     has_dot: bool
+    inner: frozenset[str]  # the formulas of the terms that another contains
 
 
 def read_formula(text: str, schema: Schema, taken: set[int]) -> Formula:
@@ -60,10 +61,12 @@ def _formula(text: str, schema: Schema, taken: set[int]) -> Formula:
         raise UsageError(f"{response.name} is on both sides")
     if not (predictors or parser.intercept):
         raise UsageError("there is nothing to fit")
-    contrasts = contrasts_of(predictors, parser.intercept, [monomial_of(pieces) for pieces in products])
+    monomials = [monomial_of(pieces) for pieces in products]
+    contrasts = contrasts_of(predictors, parser.intercept, monomials)
+    inner = inner_terms(predictors, monomials)
     used = columns_of(predictors)
     unused = [column for column in parser.unused if column not in used]
-    return Formula(response, predictors, contrasts, parser.intercept, absorbed, unused, parser.has_dot)
+    return Formula(response, predictors, contrasts, parser.intercept, absorbed, unused, parser.has_dot, inner)
 
 
 def _test_of(term: Term) -> str | None:

@@ -20,7 +20,7 @@ from regress.terms.expression import refuse_long
 from regress.terms.model import Model
 from regress.terms.parse import Tree, built
 from regress.terms.restrictions import Echelon, Restriction
-from regress.terms.term_names import CoefficientNames, outermost_terms
+from regress.terms.term_names import CoefficientNames
 from regress.terms.tokens import TOKEN, nesting, outside_brackets, parted
 
 _SIGNS = ("+", "-", "*", "/", "^", "**", ")")  # that may follow an operand
@@ -52,7 +52,9 @@ def hypotheses_of(texts: Iterable[str], model: Model, design: Design | None = No
 def _each_term(names: CoefficientNames) -> list[Hypothesis]:
     if not names.terms:
         raise UsageError("the model has no term but the intercept")
-    return [Hypothesis(names.terms[i], [], [*names.spans[i]], is_named=False) for i in outermost_terms(names.model)]
+    terms = zip(names.model.predictors, names.terms, names.spans)
+    outermost = ((name, span) for term, name, span in terms if term.formula not in names.model.inner)
+    return [Hypothesis(name, [], [*span], is_named=False) for name, span in outermost]
 
 
 def _hypothesis(text: str, names: CoefficientNames) -> Hypothesis:

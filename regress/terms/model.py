@@ -6,7 +6,7 @@ from regress.core.batch import Batch, Input, Selection, Test
 from regress.core.errors import RegressError
 from regress.core.schema import Schema
 from regress.core.vector import V
-from regress.terms.contrasts import Contrasts, contrasts_of
+from regress.terms.contrasts import Contrasts, contrasts_of, inner_terms
 from regress.terms.derived import Derived
 from regress.terms.expression import ONE, Evaluator, Node, Variable, compared_texts
 from regress.terms.term import Factor, Label, Term, column_of, inputs_of, variables_of
@@ -48,6 +48,7 @@ class Model:
         test: Test | None = None,
         vacant: tuple[int, ...] = (),
         contrasts: Contrasts | None = None,
+        inner: frozenset[str] | None = None,
         has_formula: bool = False,
     ) -> None:
         # Equal models number their labels alike, so that their sums can be merged.
@@ -67,6 +68,7 @@ class Model:
         self.vacant = vacant  # columns that were left out as empty, and must stay so
         self.has_formula = has_formula
         self.contrasts = contrasts or contrasts_of(predictors, intercept)
+        self.inner = inner_terms(predictors) if inner is None else inner  # the formulas of terms that another contains
 
         self.bases, self.base_of = _bases(self.predictors, response)
         self.categories = tuple(dict.fromkeys(factor.column for term in self.predictors for factor in term.factors))

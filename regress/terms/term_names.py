@@ -38,13 +38,6 @@ def _with_factor_calls(term: Term) -> str:
     return "*".join(names) or term.name
 
 
-def outermost_terms(model: Model) -> list[int]:
-    """The predictors that no other contains, by their indexes. Of `a*b + c` those are c and a:b."""
-    monomials = [monomial_of([term]) for term in model.predictors]
-    products = [monomial for monomial in monomials if len(monomial) > 1]
-    return [index for index, monomial in enumerate(monomials) if not any(monomial < other for other in products)]
-
-
 def _multiplied(term: Term) -> Monomial:
     """All that a product is made of, whatever their order and however I() groups them."""
     pieces = term.pieces or [term]
