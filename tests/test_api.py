@@ -166,7 +166,7 @@ def test_the_two_faces_have_the_same_options_and_statistics(regress):
     with pytest.raises(TypeError, match="wieghts"):
         fit(FRAME, wieghts="staff")
     model, options = (
-        fit(FRAME, "sales ~ ads + price | firm", sigma="price", quiet=True),
+        fit(FRAME, "sales ~ ads + price | firm", sigma="price", stats="dw", quiet=True),
         ["sales ~ ads + price | firm", "--sigma", "price"],
     )
     for name in STATISTICS:
