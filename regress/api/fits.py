@@ -9,9 +9,10 @@ from regress.core.batch import Data
 from regress.core.errors import NoData, RegressError, UsageError
 from regress.core.notes import Notes
 from regress.options import Options
+from regress.reports.estimates import ReportWithTests, tester_of
 from regress.reports.objects import ObjectMaker
 from regress.reports.predict import open_other, predictions
-from regress.reports.report import DELIMITED, FitReport, refuse_interval_without_errors
+from regress.reports.report import DELIMITED, refuse_interval_without_errors
 from regress.reports.summary import summary_of
 from regress.solver.solution import Accuracy
 from regress.statistics import Interval
@@ -25,7 +26,7 @@ from regress.writer.summary import summary_text
 Number = float | None  # None where it is undefined
 
 
-class KeptFits(FitReport):
+class KeptFits(ReportWithTests):
     """The library's default report: the fits themselves, of which anything may be asked afterwards."""
 
     takes = DELIMITED | {"--summary", "--json", "--anova", "--test", "--stats", "--level"}
@@ -37,8 +38,10 @@ class KeptFits(FitReport):
         return list(STATISTICS)
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> Fits:
-        for _ in Review(fits, notes, prints_coefficients=True, digits=self.options.digits).groups():
-            pass
+        tester = tester_of(self.options, fits.design, notes)
+        for group in Review(fits, notes, prints_coefficients=True, digits=self.options.digits).groups():
+            if tester:  # A hypothesis that the rows do not determine is refused now, as by the command.
+                tester.results(group)
         return fits
 
 
