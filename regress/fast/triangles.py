@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _ROWS_TIMES_DEGREE = 1 << 18  # a bound on the memory that the terms of one piece take
 _FEWEST_ROWS = 1024  # in a piece, to repay the calls into NumPy
-_BITS_FOR_MOMENTS = 40_000  # in a row's powers, beyond which BLAS loses more by pairing them all than it gains
+_BITS_FOR_MOMENTS = 10_000  # in a row's powers, beyond which BLAS loses more by pairing them all than it gains
 
 
 class FastTriangles:

@@ -83,7 +83,7 @@ class Scorer(Residuals):
         orthogonal_terms = []
         if fit.effects and fit.slopes:
             with Matrices(fit.solution, self.order) as matrices:
-                self._orthogonalising = matrices.cholesky(matrices.inverse(), len(fit.slopes))
+                self._orthogonalising = matrices.cholesky(matrices.inverse(len(fit.slopes)), len(fit.slopes))
                 orthogonal_terms = matrices.combinations(self._orthogonalising, self._term_size**2)
         super().__init__(fit, map(Form.centred, orthogonal_terms))
         self.unit = self._usual_residual * self._usual_weight
@@ -94,12 +94,11 @@ class Scorer(Residuals):
     def sandwich(self, meat: Sums) -> Matrix:
         """bread · meat · bread, where the meat is the sums of products of the scores and the bread is (XᵀWX)⁻¹."""
         with Matrices(self.fit.solution, self.order) as matrices:
-            if self.fit.effects:
-                count = len(self.fit.slopes)
-                bread = self._orthogonalising[:count]
-                filling = matrices.of(meat, range(1, count + 1), [self._term_size] * count)
-            else:
-                bread, filling = matrices.inverse(), matrices.of(meat, self.order, matrices.sizes)
+            if not self.fit.effects:
+                return matrices.sandwich(meat)
+            count = len(self.fit.slopes)
+            bread = self._orthogonalising[:count]
+            filling = matrices.of(meat, range(1, count + 1), [self._term_size] * count)
             sandwich: Matrix = bread @ filling @ bread.T
             return sandwich
 
