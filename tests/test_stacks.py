@@ -72,6 +72,14 @@ def test_groups(seed, regress, reading):
     assert_same_both_ways(regress, reading, table(rng, 150, rng.choice([6, 15, 50])), [*options, "-g", keys])
 
 
+@seeds(30)
+def test_the_anova_of_groups(seed, regress, reading):
+    rng = random.Random(seed)
+    options = [rng.choice(MODELS + CATEGORIES), *rng.choice([[], ["-w", "w"], ["--sigma", "s"]]), "--not-na", "99,999"]
+    options += rng.choice([[], ["--digits", 1], ["--digits", 3], ["--digits", 20]])
+    assert_same_both_ways(regress, reading, table(rng, 150, rng.choice([6, 30])), [*options, "--anova", "-g", "key"])
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, NamedTuple
 from regress.core.audit import Key
 from regress.core.shelf import in_blocks
 from regress.core.switch import repays
-from regress.statistics import ValueColumn
+from regress.statistics import Value, ValueColumn
 from regress.statistics.catalogue import names_of, values_of
 from regress.statistics.fitter import Fitter, Undetermined
 from regress.statistics.linear_fit import LinearFit
 from regress.sums.add_up import ModelSums
 from regress.sums.by_group import GroupSums
+from regress.terms.design import Design
 
 if TYPE_CHECKING:
     from regress.fast.stacks.solutions import Solutions
 
 _GROUPS_FOR_STACKS = 50
+ANOVA = "anova"  # As a table's only statistic, it gives the values of each line of the analysis in turn.
 
 
 class GroupFit(NamedTuple):
@@ -103,8 +105,7 @@ class Fits:
             yield self.table(groups, statistics)
 
     def table(self, groups: list[GroupFit], statistics: Sequence[str]) -> FitTable:
-        unknown = [None] * len(self.design.names + names_of(statistics, self.design))
-        rows = [[*fit.coefficients, *values_of(statistics, fit)] if fit else unknown for _, fit, *_ in groups]
+        rows = [table_row(self.design, group.fit, statistics) for group in groups]
         return FitTable(
             keys=[*zip(*(group.key for group in groups))],
             columns=[*map(list, zip(*rows))],
@@ -112,3 +113,13 @@ class Fits:
             t_df=[group.fit.covariance.df if group.fit else None for group in groups],
             groups=dict(enumerate(groups)),
         )
+
+
+def table_row(design: Design, fit: LinearFit | None, statistics: Sequence[str]) -> list[Value]:
+    """The coefficients, and then each value of the statistics. With no fit, all are undefined."""
+    coefficients = fit.coefficients if fit else [None] * len(design.names)
+    if ANOVA in statistics:
+        from regress.statistics.anova import anova
+
+        return [*coefficients, *(value for line in anova(design, fit) for value in line[1:])]
+    return [*coefficients, *(values_of(statistics, fit) if fit else [None] * len(names_of(statistics, design)))]

@@ -108,6 +108,12 @@ class Approximate:
     def spread(self, place: int) -> Balls:
         return Balls.after_a_step(self._diagonal[self._row_of[place]]) / self._weight
 
+    def explained(self, place: int) -> Balls:
+        """It is the difference of two fits' residual squares, and in neither is B above s[y]·(1 + G)."""
+        row = self._row_of[place]
+        centre = self._factors[-1, row] * self._factors[-1, row] * self._pivots[row]
+        return Balls(centre, 2 * self._epsilon * (self._s[-1] * (1 + self._big_g)) ** 2) / self._weight
+
     def inverse(self, i: int, j: int) -> Balls:
         """With the means m, the intercept's entries are those of -A⁻¹m, and its own is mᵀA⁻¹m more than 1/weight."""
         columns, over_pivots, sizes = self._inverse_factors
@@ -157,8 +163,8 @@ def _factor(matrix: DoubleDoubles) -> None:
 
 
 def _back_substituted(factors: DoubleDoubles) -> DoubleDoubles:
-    """Return the coefficients, which take the place of the response's row of L."""
-    coefficients = factors[-1, :-1]
+    """Return the coefficients, from the response's row of L."""
+    coefficients = DoubleDoubles(factors.high[-1, :-1].copy(), factors.low[-1, :-1].copy())
     for row in reversed(range(1, len(coefficients.high))):
         coefficients[:row] -= factors[row, :row] * coefficients[row]
     return coefficients

@@ -109,6 +109,7 @@ class Exact:
         self._determinant = self._pivots[-1]
 
         right = self._eliminated([self._entry(response, place) for place in places])
+        self._response_row = right
         residual = self._corner(right, self._entry(response, response))
         self.are_solved: Flags = are_positive & (residual >= 0)  # Only damaged sums give what is negative.
         self.rss = Ratios(residual, self._determinant * self._scale(response, response))
@@ -160,6 +161,11 @@ class Exact:
             return Ratios(squares, np.full(len(squares), scale, object))
         weight = self._pivots[0]
         return Ratios(squares * weight - self._entry(place, CONSTANT) ** 2, weight * scale)
+
+    def explained(self, place: int) -> Ratios:
+        step = self._places.index(place)
+        below = self._pivots[step] * self._scale(self._response, self._response)
+        return Ratios(self._response_row[step] ** 2, below * self._pivots[step - 1] if step else below)
 
     def inverse(self, i: int, j: int) -> Ratios:
         if i not in self._inverse_columns:

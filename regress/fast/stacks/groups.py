@@ -9,8 +9,7 @@ from regress.fast.digits import half_units
 from regress.fast.stacks.expand import SomeGroups, in_stacks
 from regress.fast.stacks.solve import StackedFits, suits
 from regress.fast.tails import f_tails
-from regress.statistics.catalogue import names_of, values_of
-from regress.statistics.fits import Fits, FitTable, GroupFit
+from regress.statistics.fits import Fits, FitTable, GroupFit, table_row
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.review import LEAST_LIKELY_CHI2, MOST_GROUPS_NAMED, misfit
 from regress.statistics.rounding import SCATTER_OVER_DRIFT, reproduces, spread_over_drift
@@ -52,9 +51,7 @@ class _Table:
         if fits.model.categories:
             self._find_absences(are_solved)
 
-        unknown = [None] * len(fits.design.names + names_of(statistics, fits.design))
-        singles = (self._groups[row].fit for row in in_doubt.tolist())
-        rows = [[*fit.coefficients, *values_of(statistics, fit)] if fit else unknown for fit in singles]
+        rows = [table_row(fits.design, self._groups[row].fit, statistics) for row in in_doubt.tolist()]
         counts = stack.counts.tolist()
         if unsummed := fits.sums.unsummed:  # Such a group's rows were only counted.
             counts = [unsummed.get(key, count) for key, count in zip(zip(*self._keys), counts)]

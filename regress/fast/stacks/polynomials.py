@@ -29,7 +29,7 @@ def powers_of(fitter: Fitter) -> list[int]:
     if design.model.categories or not design.has_intercept:
         return []
     powers = list(takewhile(design.slopes.__contains__, Plan.of(design.model).powers))
-    return [CONSTANT, *powers] if len(powers) > 1 else []
+    return [CONSTANT, *powers] if len(powers) > 1 and powers == sorted(powers) else []
 
 
 class Recentred:
@@ -62,6 +62,10 @@ class Recentred:
         if place not in self._powers:
             return self._moved.spread(place)
         return Balls.near(centred_products(self._stack, place, place)) / Balls.near(self._stack.at(CONSTANT, CONSTANT))
+
+    def explained(self, place: int) -> Balls:
+        """Each power comes after the lower ones, so the terms up to any place span what they did."""
+        return self._moved.explained(place)
 
     def inverse(self, i: int, j: int) -> Balls:
         return self._inverse[i][j]

@@ -16,7 +16,7 @@ from regress.fast.stacks.statistics import STATISTICS, Numbers, Solution, Statis
 from regress.solver import Dependent
 from regress.solver.solution import CERTAIN_TERMS, Accuracy, Problem, solve
 from regress.statistics import Value, ValueColumn
-from regress.statistics.catalogue import names_of
+from regress.statistics.fits import table_row
 from regress.statistics.fitter import Fitter
 from regress.sums.levels import LevelSums
 
@@ -53,7 +53,7 @@ class StackedFits:
         self._digits = digits
         self._with_squares = with_squares
         design, count = fitter.design, len(stack.counts)
-        self._columns: list[Values] = [np.full(count, np.nan) for _ in design.names + names_of(statistics, design)]
+        self._columns: list[Values] = [np.full(count, np.nan) for _ in table_row(design, None, statistics)]
         self.rss: Floats = np.full(count, np.nan)
         self.tss: Floats = np.full(count, np.nan)
         self.are_singular: Flags = are_wanted & (stack.counts < stack.ranks(len(fitter.places)))

@@ -6,7 +6,8 @@ Each exact one is a quotient or its root, so that only the last step rounds. Wha
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ from regress.fast.stacks.exactly import Ratios
 from regress.fast.stacks.stack import Stack
 from regress.fast.tails import f_tails, mapped
 from regress.statistics import root as exact_root
+from regress.statistics.fits import ANOVA
 from regress.statistics.fitter import Fitter
 from regress.sums.triangle import CONSTANT
 
@@ -44,6 +46,9 @@ class Solution(Protocol[Numbers]):
 
     def spread(self, place: int) -> Numbers:
         """Return a term's sum of squares, about its mean if there is an intercept."""
+
+    def explained(self, place: int) -> Numbers:
+        """Return how much of the response's sum of squares a term explains, beyond those before it."""
 
     def inverse(self, i: int, j: int) -> Numbers:
         """Return an entry of (XᵀWX)⁻¹."""
@@ -183,6 +188,22 @@ class Statistics(Generic[Numbers]):
         criteria: Floats = base + self._n * (1 + logs) + penalty
         return criteria
 
+    def _anova(self) -> list[Values]:
+        """A term that has no column in a fit explains exactly nothing there, which leaves the rest undefined."""
+        constants, (squares, df) = self._solution.constants, self._variance
+        columns: list[Values] = []
+        for span in self._design.terms:
+            counts = np.full(len(self._n), len(span.places))
+            counts -= sum(self._stack.is_absent.get(place, 0) for place in span.places)
+            explained = reduce(add, map(self._solution.explained, span.places)) * constants(np.sign(counts))
+            f = explained * df, squares * constants(counts)
+            columns += [self._whole(counts), self._printed(explained, self._one)]
+            columns += [self._printed(explained, constants(counts)), self._printed(*f)]
+            columns.append(self._p_values(self._nearest(*f), counts, self._error_df))
+        columns += [self._whole(self._df), self._printed(self._solution.rss, self._one)]
+        untested = np.full(len(self._n), np.nan)
+        return [*columns, self._printed(*self._rss_over(self._df)), untested, untested]
+
     # Each coefficient
 
     @cached_property
@@ -249,6 +270,7 @@ STATISTICS: dict[str, Callable[[Statistics], list[Values]]] = {  # type: ignore[
     "f_p": lambda fits: [fits._p_values(fits._nearest(*fits._f), fits._slope_counts, fits._error_df)],
     "chi2": lambda fits: [fits._printed(fits._solution.rss, fits._one)],
     "chi2_p": lambda fits: [fits._chi2_p()],
+    ANOVA: Statistics._anova,
     "se": Statistics._se,
     "t": Statistics._t,
     "p": Statistics._p,
