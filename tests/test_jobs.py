@@ -258,6 +258,15 @@ def test_many_unknowns_get_the_same_bytes_by_either_route(term, more, regress, r
     assert results[0] == results[1] and results[0].out.count("\n") == 1501
 
 
+def test_many_unknowns_of_a_high_degree_are_refused(regress):
+    data = "x,y\n" + "".join(f"{x},{x + x % 3}\n" for x in range(40))
+    Path("unknowns").write_text("y\n" + "20\n" * 1021)
+    regress(data, "-p", 7, "--solve", "unknowns", *PREDICTION).refuses("limit is 1,020 unknowns", "split")
+    assert regress(data, "-p", 7, "--solve", "unknowns").out.count("\n") == 1022
+    Path("unknowns").write_text("y\n20\n")
+    assert regress(data, "-p", 7, "--solve", "unknowns", *PREDICTION).out.count("\n") == 2
+
+
 def test_x_is_exact(regress, either_route):
     Path("unknowns").write_text("k,y\na,2\nb,1.375\nc,1\n")
     data = "x,y\n0,1\n1,4\n"

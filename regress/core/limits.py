@@ -14,6 +14,10 @@ POINTS = 10_000_000
 # A window is a fit for every row, so its model must be smaller.
 WINDOW_TERMS = 40
 WINDOW_DEGREE = 10
+# In a table of unknowns, the rows times the square of the degree of what is solved, where that degree is above the
+# second figure. The edges of an interval have twice the fit's degree.
+UNKNOWNS_BY_DEGREE_SQUARED = 200_000
+DEGREE_FOR_ANY_UNKNOWNS = 12
 # A line of sums holds a triangle of them, so it may be far longer than a row.
 SUMS_LINE_BYTES = 256 << 20
 SUM_DIGITS = 100_000

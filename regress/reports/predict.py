@@ -71,11 +71,13 @@ class Predict(FittedReport):
         return Lines([*map(model.name_of, model.keys), *options.statistics], blocks, fits.sums.dialect)
 
 
-def open_other(source: object, options: Options, sums: ModelSums, role: str = "the table to predict from") -> Data:
+def open_other(
+    source: object, options: Options, sums: ModelSums, role: str = "the table to predict from", *, twice: bool = False
+) -> Data:
     """A table other than the fitted one. The options for reading apply to it too, but for the range of lines."""
     hints = options.hints()._replace(lines=(1, None), like=(sums.dialect, sums.model.schema))
     try:
-        return open_table([source], hints, options.cores, twice=bool(options.plot))
+        return open_table([source], hints, options.cores, twice=twice or bool(options.plot))
     except NoData:
         raise NoData(f"{role} has no rows") from None
 

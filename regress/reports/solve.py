@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from regress.core import limits
 from regress.core.audit import Key
-from regress.core.batch import Batch, Data, Dialect
+from regress.core.batch import Batch, Data, Dialect, Rows, Task
 from regress.core.column import Column
 from regress.core.errors import RegressError, UsageError, quoted
 from regress.core.notes import Notes
@@ -22,11 +23,11 @@ from regress.statistics.inverse import NOTHING_HELD, Curve, Root
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.review import Review, reviewed
 from regress.terms.model import Model
-from regress.terms.other_table import lacking_columns
+from regress.terms.other_table import OtherTable, lacking_columns
 from regress.terms.points import named_columns, points
 from regress.terms.targets import Target, names_a_table, targets
 from regress.terms.term import column_of
-from regress.terms.unknown import must_hold, solvable_columns, unknown_in
+from regress.terms.unknown import Unknown, must_hold, solvable_columns, unknown_in
 
 
 class Solve(FittedReport):
@@ -62,8 +63,12 @@ class Solve(FittedReport):
         interval = options.wanted_interval()
         if self.has_table:
             by_key = reviewed(fits, notes)
-            other = open_other(options.solve[0], options, fits.sums, "the table of unknowns")
+            may_be_limited = any(
+                _most_unknowns(unknown_in(model, column), interval) for column in solvable_columns(model)
+            )
+            other = open_other(options.solve[0], options, fits.sums, "the table of unknowns", twice=may_be_limited)
             question = question_of(model, dialect, self._at, interval, other.schema)._replace(digits=options.digits)
+            _refuse_many_unknowns(other, question)
             return unknowns(other, by_key, model.keys, question, options.strict)
 
         question = question_of(model, dialect, self._at, interval)
@@ -116,16 +121,20 @@ def unknowns(
     other: Data, fits: Mapping[Key, LinearFit], keys: tuple[int, ...], question: Question, strict: bool
 ) -> AddedColumns:
     """For each row of a table of unknowns, from the fit that its cells in the columns `keys` choose."""
+    table = _table_of_unknowns(other, question, keys, strict)
+    new_annotator = partial(Calibration, fits, keys, question, table)
+    dialect = other.dialect(table.selection)
+    return AddedColumns(other, table.selection, question.names, new_annotator, dialect, is_checked=False)
+
+
+def _table_of_unknowns(other: Data, question: Question, keys: tuple[int, ...], strict: bool) -> OtherTable:
     model = question.model
     response = [column_of(variable) for variable in model.response.variables]
     if lacking := lacking_columns(response, model.schema, other.schema):
         names = ", ".join(name for name in other.schema.names if name)
         message = f"a table of unknowns needs the response, {quoted(model.schema.name(lacking[0]))}; it has {names}"
         raise RegressError(message).within(origin_of(other))
-    table = matched_table(other, model, question.terms(), keys, strict)
-    new_annotator = partial(Calibration, fits, keys, question, table)
-    dialect = other.dialect(table.selection)
-    return AddedColumns(other, table.selection, question.names, new_annotator, dialect, is_checked=False)
+    return matched_table(other, model, question.terms(), keys, strict)
 
 
 def question_of(
@@ -153,6 +162,28 @@ def question_of(
     [column] = free
     unknown = unknown_in(model, column)
     return Question(model, unknown, None if at is None else _held(at, model, dialect, column), interval)
+
+
+def _most_unknowns(unknown: Unknown, interval: Interval | None) -> int | None:
+    """The limit on a table's rows, where the degree is so high that each must be solved by itself."""
+    degree = 2 * unknown.degree if interval else unknown.degree
+    return limits.UNKNOWNS_BY_DEGREE_SQUARED // degree**2 if degree > limits.DEGREE_FOR_ANY_UNKNOWNS else None
+
+
+class _Counting(Task[int]):
+    def take(self, rows: Rows) -> int:
+        return sum(len(batch.lines) for batch in rows.batches)
+
+
+def _refuse_many_unknowns(other: Data, question: Question) -> None:
+    most = _most_unknowns(question.unknown, question.interval)
+    if most is None:
+        return
+    selection = _table_of_unknowns(other, question, question.model.keys, strict=False).selection
+    if sum(other.scan(selection, _Counting)) > most:
+        work = f"a polynomial of degree {question.unknown.degree}{' and an interval' if question.interval else ''}"
+        message = f"with {work}, the limit is {most:,} unknowns; split the table, or fit a lower degree"
+        raise RegressError(message).within(origin_of(other))
 
 
 def _held(at: str, model: Model, dialect: Dialect, unknown: int) -> Batch[Column]:
