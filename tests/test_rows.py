@@ -65,6 +65,17 @@ def test_rows_of_groups_by_any_route(report, seed, regress, reading):
         assert assert_routes_agree(regress, reading, panel(chance), model, *options).status == 0
 
 
+@seeds(4)
+@pytest.mark.parametrize("errors", ["--robust", "--cluster year", "--cluster year,kind", "--hac 2", ""])
+def test_second_passes_of_groups_by_any_route(errors, seed, regress, reading):
+    chance = random.Random(f"{errors} {seed}")
+    reports = ["--stats se,r2,t,p,dw,n,cov,f,f_p", "--stats dw,se,vif --digits 4", "--json --stats dw"]
+    for report in (reports[0], chance.choice([*reports, f"--residuals {PREDICTION}"])):
+        model = chance.choice([model for model in MODELS if "kind" not in model])
+        options = f"-g g {errors} {report} {chance.choice(WEIGHTS[:2])}".split()
+        assert assert_routes_agree(regress, reading, panel(chance), model, *options).status == 0
+
+
 @seeds(6)
 def test_influence_with_effects_by_any_route(seed, regress, reading, monkeypatch):
     chance = random.Random(seed)
@@ -110,6 +121,13 @@ def test_unknowns_by_any_route(model, seed, regress, reading):
     ]
     options = " ".join(map(chance.choice, choices)).split()
     assert assert_routes_agree(regress, reading, table(45), model, "--solve", "unknowns", *options).status == 0
+
+
+@seeds(3)
+def test_residuals_of_a_long_polynomial_by_any_route(seed, regress, reading):
+    chance = random.Random(seed)
+    data = "".join(f"{chance.uniform(-3, 9)},{chance.random()}\n" for _ in range(60))
+    assert assert_routes_agree(regress, reading, data, "-p", 8 + 3 * seed, "--residuals").status == 0
 
 
 def exact_influence(matrix, ys):

@@ -134,7 +134,7 @@ def sandwiches(data: Data, sums: ModelSums, design: Design, fits: dict[Key, Line
         if key in fits:
             census = census_of(tables, model.absorbed, model.clusters)
             singletons += census.singletons
-            if correction := _correction(fits[key], census, lags):
+            if correction := correction_of(fits[key], census, lags):
                 corrections[key] = correction
     scorers = {key: Scorer(fits[key]) for key in corrections}
     covariances: dict[Key, Covariance] = dict.fromkeys(fits, Undefined())
@@ -165,7 +165,7 @@ def _refuse_one_cluster(sums: ModelSums, cluster: int) -> None:
         raise RegressError(f"every row has the same {name}, and one cluster gives no errors; try --robust")
 
 
-def _correction(fit: LinearFit, census: Census, lags: int | None) -> Correction | None:
+def correction_of(fit: LinearFit, census: Census, lags: int | None) -> Correction | None:
     """None if nothing is left from which to estimate the errors."""
     if not fit.df:
         return None

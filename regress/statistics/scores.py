@@ -6,7 +6,7 @@ first taken from their means and made orthogonal, and those are rounded too: bei
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from regress.core.batch import AnyVector, Batch, Data
 from regress.core.column import Column
 from regress.core.errors import RegressError
 from regress.core.limbs import Limbs
-from regress.core.ndarrays import Floats
+from regress.core.ndarrays import Floats, Ints
 from regress.core.vector import Vector
 from regress.statistics import power_of_two
 from regress.statistics.forms import DesignRows, Form, Forms, residual_form, residual_size
@@ -32,6 +32,7 @@ from regress.sums.plan import Plan, TablePlans
 from regress.sums.triangle import CONSTANT, Sums
 from regress.terms.design import Design, Span
 from regress.terms.expression import ONE, Evaluator
+from regress.terms.model import Model
 
 _SMALL_SCORE = 2.0**-33  # Its last bit is as fine as four parts can hold, beside the usual large scores.
 
@@ -63,12 +64,13 @@ class Residuals:
         """A row of weighted residuals, and then a row for each further form."""
         values = np.array(self._forms.values(DesignRows.of(self.fit, batch, with_response=True)), float)
         if weights := self.fit.design.model.weigh(Evaluator(batch)):
-            values[0] *= self._weighing(np.divide(weights.floats(), float(self._usual_weight)))
+            values[0] *= self.weighing(np.divide(weights.floats(), float(self._usual_weight)))
         if not np.isfinite(values).all():
             raise OverflowError
         return values
 
-    def _weighing(self, weights: Floats) -> Floats:
+    @staticmethod
+    def weighing(weights: Floats) -> Floats:
         return np.sqrt(weights)
 
 
@@ -88,7 +90,8 @@ class Scorer(Residuals):
         super().__init__(fit, map(Form.centred, orthogonal_terms))
         self.unit = self._usual_residual * self._usual_weight
 
-    def _weighing(self, weights: Floats) -> Floats:
+    @staticmethod
+    def weighing(weights: Floats) -> Floats:
         return weights
 
     def sandwich(self, meat: Sums) -> Matrix:
@@ -103,6 +106,26 @@ class Scorer(Residuals):
             return sandwich
 
 
+class GroupResiduals:
+    """Each row's values from its own group's `Residuals`. A group's number is its place among the `keys`."""
+
+    def __init__(self, model: Model, by_key: Mapping[Key, Residuals]) -> None:
+        self.keys = list(by_key)
+        self._numbers = {key: number for number, key in enumerate(by_key)}
+        self._model = model
+        self._by_key = by_key
+
+    def values(self, batch: Batch[AnyVector], count: int = 1) -> tuple[Ints, Floats]:
+        """Each row's group, and so many rows of values. A row whose group has none is in group -1, and gets zeros."""
+        groups, values = np.full(len(batch.lines), -1), np.zeros((count, len(batch.lines)))
+        for key, rows, part in batch.by_group(self._model.keys):
+            if key in self._by_key:
+                of_group = self._by_key[key].values(part)
+                groups[rows] = self._numbers[key]
+                values[: len(of_group), rows] = of_group
+        return groups, values
+
+
 @contextlib.contextmanager
 def within_doubles() -> Iterator[None]:
     """Around work on residuals, which fails if one of them is not finite."""
@@ -115,7 +138,9 @@ def within_doubles() -> Iterator[None]:
 
 def robust_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[Meat]:
     """For each group, the sums of products of its rows' scores."""
-    products = sum_again(data, design.model, plan_for_rows(design), partial(scores, design, scorers, 2))
+    products = sum_again(
+        data, design.model, plan_for_rows(design), partial(scores, design, GroupResiduals(design.model, scorers), 2)
+    )
     for key, (sums, tables) in products.items():
         if key in scorers:
             yield Meat(key, meat_of_rows(design, sums, tables))
@@ -124,7 +149,8 @@ def robust_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iter
 def clustered_meats(data: Data, design: Design, scorers: dict[Key, Scorer]) -> Iterator[Meat]:
     """For each group, the sums of products of its clusters' total scores."""
     [cluster] = design.model.clusters
-    totals = sum_again(data, design.model, plan_for_clusters(design, [cluster]), partial(scores, design, scorers, 1))
+    scored = partial(scores, design, GroupResiduals(design.model, scorers), 1)
+    totals = sum_again(data, design.model, plan_for_clusters(design, [cluster]), scored)
     for key, (_, tables) in totals.items():
         if key in scorers and (cluster,) in tables:
             yield Meat(key, meat_of_clusters(design, tables, cluster))
@@ -162,7 +188,7 @@ def _spans(design: Design) -> Sequence[Span]:
 
 
 def scores(
-    design: Design, scorers: dict[Key, Scorer], power: int, batch: Batch[AnyVector]
+    design: Design, scorers: GroupResiduals, power: int, batch: Batch[AnyVector]
 ) -> tuple[list[Vector], Vector | None]:
     """What the accumulator is to sum, and the weights to sum it with.
 
@@ -183,18 +209,15 @@ def _in_limbs(values: Floats) -> Limbs:
     return Limbs.of_floats(np.append(values, _SMALL_SCORE)).take(slice(len(values)))
 
 
-def _values(design: Design, scorers: dict[Key, Scorer], batch: Batch[AnyVector]) -> Floats:
+def _values(design: Design, scorers: GroupResiduals, batch: Batch[AnyVector]) -> Floats:
     """The values of each row's own scorer, and zeros for a row that has none."""
     model = design.model
-    values = np.zeros((1 + len(design.slopes) if model.absorbed else 1, len(batch.lines)))
+    count = 1 + len(design.slopes) if model.absorbed else 1
     weights = model.weigh(Evaluator(batch)) if model.absorbed else None
-    if weights and not np.all(weights.signs()):  # a row of weight 0 may be in a level that the fit does not have
-        counted = np.flatnonzero(weights.signs())
-        if len(counted):
-            values[:, counted] = _values(design, scorers, batch.take(counted))
-        return values
-    for key, rows, part in batch.by_group(model.keys):
-        if key in scorers:
-            scored = scorers[key].values(part)
-            values[: len(scored), rows] = scored
+    if not weights or np.all(weights.signs()):
+        return scorers.values(batch, count)[1]
+    values = np.zeros((count, len(batch.lines)))
+    counted = np.flatnonzero(weights.signs())  # A row of weight 0 may be in a level that the fit does not have.
+    if len(counted):
+        _, values[:, counted] = scorers.values(batch.take(counted), count)
     return values

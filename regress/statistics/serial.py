@@ -26,7 +26,7 @@ from regress.core.column import Column
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import Flags, Floats, Ints
 from regress.statistics.linear_fit import LinearFit
-from regress.statistics.scores import Meat, Residuals, Scorer, within_doubles
+from regress.statistics.scores import GroupResiduals, Meat, Residuals, Scorer, within_doubles
 from regress.sums.accumulate import Accumulator, PartialSums, packed, unpacked
 from regress.sums.by_group import SumsByGroup
 from regress.sums.plan import Plan
@@ -40,17 +40,34 @@ _GROUP = 0  # the label by which the windows' values are summed
 
 def newey_west_meats(data: Data, design: Design, scorers: Mapping[Key, Scorer], lags: int) -> Iterator[Meat]:
     """For each group, the products of its rows' scores, summed with Bartlett's weights."""
-    for key, sums in _sum_windows(data, design, scorers, _TotalScores(design.spans[:-1], lags)):
+    for key, sums in _by_key(sums_of_scores(data, design, GroupResiduals(design.model, scorers), lags), list(scorers)):
         yield Meat(key, sums._replace(unit=sums.unit * (lags + 1)))
 
 
 def durbin_watson(data: Data, design: Design, fits: Mapping[Key, LinearFit]) -> dict[Key, Fraction]:
     """For each group that has residuals, Σ(e - the e before)² / Σe². Each e is times the root of its row's weight."""
     residuals = {key: Residuals(fit) for key, fit in fits.items() if fit.rss}
+    if not residuals:
+        return {}
+    steps = sums_of_steps(data, design, GroupResiduals(design.model, residuals))
     return {
         key: sums.value(0, 0) * residuals[key].unit_square / fits[key].rss
-        for key, sums in _sum_windows(data, design, residuals, _Steps())
+        for key, sums in _by_key(steps, list(residuals))
     }
+
+
+def sums_of_scores(data: Data, design: Design, scorers: GroupResiduals, lags: int) -> SumsByGroup:
+    return _sum_windows(data, design, scorers, _TotalScores(design.spans[:-1], lags))
+
+
+def sums_of_steps(data: Data, design: Design, residuals: GroupResiduals) -> SumsByGroup:
+    return _sum_windows(data, design, residuals, _Steps())
+
+
+def _by_key(windows: SumsByGroup, keys: Sequence[Key]) -> Iterator[tuple[Key, Sums]]:
+    """Each group's sums, less the constant."""
+    for number, (sums, _) in windows.items():
+        yield keys[int(number[0]) if number else 0], sums.select(range(1, len(sums.scales)))
 
 
 class _Series(NamedTuple):
@@ -187,12 +204,11 @@ class _WithinBlocks(Task[_Ends | None]):
 
     cost = 20.0
 
-    def __init__(self, design: Design, residuals: Mapping[Key, Residuals], measure: _Measure) -> None:
+    def __init__(self, design: Design, residuals: GroupResiduals, measure: _Measure) -> None:
         self._model = design.model
         self._residuals = residuals
-        self._numbers = {key: number for number, key in enumerate(residuals)}
         self._measure = measure
-        self._sums = _WindowSums(measure, list(residuals))
+        self._sums = _WindowSums(measure, residuals.keys)
 
     def take(self, rows: Rows) -> _Ends | None:
         pieces = [(batch.lines, batch.apply(self._series_of)) for batch in rows.batches]
@@ -217,11 +233,8 @@ class _WithinBlocks(Task[_Ends | None]):
             counted = np.flatnonzero(weights.signs())
         if len(counted):
             with_weight = batch if len(counted) == len(groups) else batch.take(counted)
-            for key, members, part in with_weight.by_group(model.keys):
-                if key in self._residuals:
-                    groups[counted[members]] = self._numbers[key]
-                    with within_doubles():
-                        residuals[counted[members]] = self._residuals[key].values(part)[0]
+            with within_doubles():
+                groups[counted], [residuals[counted]] = self._residuals.values(with_weight)
         bases = [model.bases[span.base] for span in spans]
         terms = [Limbs.like(evaluator.checked(term.node, term.name)) for term in bases]
         return _Series(groups, residuals, terms, [span.places_of(batch.labels) for span in spans if span.codings])
@@ -275,17 +288,11 @@ class _AcrossBlocks:
         return self.sums.finish()
 
 
-def _sum_windows(
-    data: Data, design: Design, residuals: Mapping[Key, Residuals], measure: _Measure
-) -> Iterator[tuple[Key, Sums]]:
-    """Read the rows again, for each group's sums of products of the measure's values."""
-    keys = list(residuals)
-    if not keys:
-        return
-    across = _AcrossBlocks(measure, keys)
+def _sum_windows(data: Data, design: Design, residuals: GroupResiduals, measure: _Measure) -> SumsByGroup:
+    """Read the rows again, for the sums of products of a constant and the measure's values, by the groups' numbers."""
+    across = _AcrossBlocks(measure, residuals.keys)
     scan = data.scan(design.model.selection(), partial(_WithinBlocks, design, residuals, measure))
     for ends in scan:
         if ends:
             across.add(ends)
-    for number, (sums, _) in SumsByGroup(across.sums.plan, [*scan.kept, across.finish()]).items():
-        yield keys[int(number[0]) if number else 0], sums.select(range(1, 1 + measure.size))
+    return SumsByGroup(across.sums.plan, [*scan.kept, across.finish()])

@@ -7,6 +7,7 @@ from regress.core.audit import Key
 from regress.core.batch import Data
 from regress.core.errors import counted
 from regress.core.notes import Notes
+from regress.core.switch import is_on
 from regress.solver.solution import Accuracy
 from regress.statistics.covariance import Covariance
 from regress.statistics.fits import Fits, GroupFit
@@ -33,6 +34,11 @@ def solve(data: Data | None, sums: ModelSums, needs: Needs, notes: Notes) -> Fit
     reads_again = needs.sandwich or needs.log_weights or needs.durbin_watson
     if sums.model.keys and not (reads_again or needs.all_at_once):
         return fits
+    if data and reads_again and sums.model.keys and is_on():
+        from regress.fast.stacks.completed import completed_fits
+
+        if completed := completed_fits(data, fits, needs):
+            return Fits(sums, fits.fitter, list(completed)) if needs.all_at_once else completed
     solved = list(fits)
     if not sums.model.keys and not solved[0].fit:
         raise notes.failure(solved[0].failure, _remedy(sums.model))

@@ -20,6 +20,7 @@ from regress.core.batch import AnyVector, Batch, Data, Labels, Rows, Task
 from regress.core.limbs import Limbs
 from regress.core.ndarrays import AnyInts, Ints
 from regress.statistics.scores import (
+    GroupResiduals,
     Meat,
     Scorer,
     meat_of_clusters,
@@ -39,8 +40,17 @@ _CELLS_FOR_A_PAIR = 4
 _PAIRS_IN_A_SHARD = 1 << 18
 
 
-def two_way_meats(data: Data, design: Design, scorers: dict[Key, Scorer], tables: Tables) -> Iterator[Meat]:
-    """For each group. `tables` is the first pass's, for all the groups."""
+class Totals(NamedTuple):
+    """What the second pass finds, for all the groups."""
+
+    clusters: SumsByGroup  # each cluster's total scores, in both columns
+    lone_rows: SumsByGroup  # the products of the scores of the rows that share no pair
+    pairs: Iterator[SumsByGroup]  # the shared pairs' total scores, a shard at a time
+    pair_column: int
+
+
+def two_way_totals(data: Data, design: Design, scorers: GroupResiduals, tables: Tables) -> Totals:
+    """`tables` is the first pass's, for all the groups."""
     model = design.model
     pairs = _SharedPairs(design, tables)
     pair_totals = _PairTotals(design, pairs)
@@ -48,16 +58,27 @@ def two_way_meats(data: Data, design: Design, scorers: dict[Key, Scorer], tables
     for batches in scan:
         for batch in batches:
             pair_totals.add(batch)
+    return Totals(
+        SumsByGroup(plan_for_clusters(design, model.clusters), [kept.clusters for kept in scan.kept]),
+        SumsByGroup(plan_for_rows(design), [kept.lone for kept in scan.kept]),
+        pair_totals.shards(),
+        pairs.column,
+    )
 
-    of_pairs = pair_totals.meats()
-    of_lone_rows = {
-        key: meat_of_rows(design, sums, group_tables)
-        for key, (sums, group_tables) in SumsByGroup(plan_for_rows(design), [kept.lone for kept in scan.kept]).items()
-        if sums.n
-    }
-    add_triangles(of_pairs, of_lone_rows.items())
-    totals = SumsByGroup(plan_for_clusters(design, model.clusters), [kept.clusters for kept in scan.kept])
-    for key, (_, group_tables) in totals.items():
+
+def two_way_meats(data: Data, design: Design, scorers: dict[Key, Scorer], tables: Tables) -> Iterator[Meat]:
+    """For each group. `tables` is the first pass's, for all the groups."""
+    model = design.model
+    totals = two_way_totals(data, design, GroupResiduals(model, scorers), tables)
+    of_pairs: dict[Key, Sums] = {}
+    for shard in totals.pairs:
+        for key, (_, group_tables) in shard.items():
+            if (totals.pair_column,) in group_tables:
+                add_triangles(of_pairs, [(key, meat_of_clusters(design, group_tables, totals.pair_column))])
+    for key, (sums, group_tables) in totals.lone_rows.items():
+        if sums.n:
+            add_triangles(of_pairs, [(key, meat_of_rows(design, sums, group_tables))])
+    for key, (_, group_tables) in totals.clusters.items():
         if key in scorers:
             first, second = (meat_of_clusters(design, group_tables, cluster) for cluster in model.clusters)
             counted_twice = of_pairs.get(key) or Sums.empty(len(first.scales))
@@ -119,7 +140,6 @@ class _PairTotals:
     """The shared pairs' total scores. They are kept in shards, as a table is copied when it is finished."""
 
     def __init__(self, design: Design, pairs: _SharedPairs) -> None:
-        self._design = design
         self._column = pairs.column
         self._plan = plan_for_clusters(design, [pairs.column])
         self._first_codes = range(0, pairs.count, _PAIRS_IN_A_SHARD)
@@ -137,14 +157,10 @@ class _PairTotals:
             if start < stop:
                 shard.add(batch.take(slice(start, stop)))
 
-    def meats(self) -> dict[Key, Sums]:
-        """For each group that has such pairs. This uses the totals up."""
-        meats: dict[Key, Sums] = {}
+    def shards(self) -> Iterator[SumsByGroup]:
+        """This uses the totals up."""
         while self._shards:
-            for key, (_, tables) in SumsByGroup(self._plan, [self._shards.pop().finish()]).items():
-                if (self._column,) in tables:
-                    add_triangles(meats, [(key, meat_of_clusters(self._design, tables, self._column))])
-        return meats
+            yield SumsByGroup(self._plan, [self._shards.pop().finish()])
 
 
 class _Kept(NamedTuple):
@@ -155,7 +171,7 @@ class _Kept(NamedTuple):
 class _Sorter(Task[list[Batch[Limbs]]]):
     """Sums the scores by cluster and those of lone rows, and returns those of each block's other rows."""
 
-    def __init__(self, design: Design, scorers: dict[Key, Scorer], pairs: _SharedPairs) -> None:
+    def __init__(self, design: Design, scorers: GroupResiduals, pairs: _SharedPairs) -> None:
         self._scored = partial(_scored, design, scorers)
         self._pairs = pairs
         self._clusters = Accumulator(plan_for_clusters(design, design.model.clusters), unpacked)
@@ -179,7 +195,7 @@ class _Sorter(Task[list[Batch[Limbs]]]):
         return _Kept(self._clusters.finish(), self._lone.finish())
 
 
-def _scored(design: Design, scorers: dict[Key, Scorer], batch: Batch[AnyVector]) -> Batch[AnyVector]:
+def _scored(design: Design, scorers: GroupResiduals, batch: Batch[AnyVector]) -> Batch[AnyVector]:
     return Batch(batch.lines, packed(*scores(design, scorers, 1, batch)), batch.labels)
 
 

@@ -1,5 +1,6 @@
 """The exact solutions of many groups, in arrays from which each row can take its own group's."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from regress.statistics import moderate
 from regress.statistics.fits import Fits
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.variances import Inverses
+from regress.sums.by_group import GroupSums
 from regress.sums.triangle import CONSTANT
 
 
@@ -64,12 +66,21 @@ class Solutions(Mapping[Key, LinearFit]):
             return None
         return Solutions(fits, pieces)
 
+    def for_fits(self, fits: Fits) -> "Solutions":
+        """Return the same solutions, for fits of the same sums that have other errors."""
+        solutions = copy.copy(self)
+        solutions.fits, solutions._singles = fits, {}
+        return solutions
+
+    def sums_of(self, number: int) -> GroupSums:
+        piece = int(np.searchsorted(self._starts, number, "right")) - 1
+        [sums] = self._pieces[piece].groups.singly([number - self._starts[piece]])
+        return sums
+
     def __getitem__(self, key: Key) -> LinearFit:
         number = self.numbers[key]
         if key not in self._singles and not self.are_failures[number]:
-            piece = int(np.searchsorted(self._starts, number, "right")) - 1
-            [sums] = self._pieces[piece].groups.singly([number - self._starts[piece]])
-            self._singles[key] = self.fits.fit_group(key, sums).fit
+            self._singles[key] = self.fits.fit_group(key, self.sums_of(number)).fit
         if fit := self._singles.get(key):
             return fit
         raise KeyError(key)
