@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from regress.core import dates, decimals
@@ -18,7 +18,7 @@ from regress.core.column import Column
 from regress.core.errors import RegressError
 from regress.statistics import Interval, Value, root
 from regress.statistics.linear_fit import LinearFit
-from regress.statistics.polynomials import Polynomial, real_roots, roots_around_zero, shifted
+from regress.statistics.polynomials import Polynomial, TurningPoints, real_roots, roots_around_zero, shifted
 from regress.sums.triangle import CONSTANT
 from regress.terms.design import UNSEEN, Design
 from regress.terms.expression import ONE, Evaluator
@@ -118,7 +118,8 @@ class Curve:
 
     def roots(self, y: Fraction, row: Batch[Column] = NOTHING_HELD) -> list[Root]:
         """Where the fit is y, ascending. `row` has what any weight reads, besides the unknown."""
-        return [self._with_bounds(solution, row) for solution in self._solutions(y)]
+        turning_points = TurningPoints()
+        return [self._with_bounds(solution, row, turning_points) for solution in self._solutions(y)]
 
     def central_root(self, y: Fraction, row: Batch[Column] = NOTHING_HELD) -> Root:
         """The one of `roots` that is nearest the fitted rows, which is what a calibration means."""
@@ -129,7 +130,7 @@ class Curve:
             with self._precision():
                 centre = _as_decimal(self.centre)
                 solutions.sort(key=lambda solution: abs(solution.u - centre))
-        return self._with_bounds(solutions[0], row)
+        return self._with_bounds(solutions[0], row, TurningPoints())
 
     def undone(self, u: Fraction) -> Fraction | None:
         """The x at which the term is u."""
@@ -150,7 +151,7 @@ class Curve:
                 xs = [_undone(self.unknown.steps, u) for u in us]
             return sorted(_Solution(x, u) for x, u in zip(xs, us) if not x.is_nan())
 
-    def _with_bounds(self, solution: _Solution, row: Batch[Column]) -> Root:
+    def _with_bounds(self, solution: _Solution, row: Batch[Column], turning_points: TurningPoints) -> Root:
         """The crossings are sought as offsets from the root, which tells them from it however narrow the interval."""
         x, u = self._as_fraction(solution.x), solution.u
         if x is None or self.margin_squared is None:
@@ -169,7 +170,7 @@ class Curve:
             if is_pinched or not any(margin_squared):
                 return Root(x, x, x)
             with decimal.localcontext(prec=_DIGITS_OF_OFFSETS + _DIGITS_PER_DEGREE * self.unknown.degree):
-                offsets = roots_around_zero(excess)
+                offsets = roots_around_zero(excess, partial(turning_points.about, u))
             below, above = (u + offset for offset in offsets)
         with self._precision(for_roots=False):
             lower, upper = _undone_ends(self.unknown.steps, u, below, above)

@@ -1,6 +1,7 @@
 """The real roots of a polynomial, in decimals at the current precision. Its coefficients rise from the constant."""
 
 import decimal
+from collections.abc import Callable
 from decimal import Decimal
 from itertools import pairwise
 
@@ -23,9 +24,13 @@ def real_roots(polynomial: Polynomial) -> list[Decimal]:
         return [-polynomial[0] / polynomial[1]]
     if len(polynomial) == 3:
         return _quadratic_roots(polynomial)
+    return _roots_among(polynomial, real_roots(_derivative(polynomial)))
+
+
+def _roots_among(polynomial: Polynomial, turning_points: list[Decimal]) -> list[Decimal]:
     derivative = _derivative(polynomial)
     bound = 1 + max(map(abs, polynomial)) / abs(polynomial[-1])  # Cauchy's, on the size of any root
-    points = sorted({-2 * bound, Decimal(0), *real_roots(derivative), 2 * bound})
+    points = sorted({-2 * bound, Decimal(0), *turning_points, 2 * bound})
     signs = [_sign_at(polynomial, x) for x in points]
     roots = [x for x, sign in zip(points, signs) if not sign]
     for (low, low_sign), (high, high_sign) in pairwise(zip(points, signs)):
@@ -34,13 +39,33 @@ def real_roots(polynomial: Polynomial) -> list[Decimal]:
     return sorted(roots)
 
 
-def roots_around_zero(polynomial: Polynomial) -> tuple[Decimal, Decimal]:
+class TurningPoints:
+    """Those of a curve that is met again about other origins, or with another constant. They are found only once."""
+
+    def __init__(self) -> None:
+        self._origin = Decimal(0)
+        self._offsets: list[Decimal] | None = None
+
+    def about(self, origin: Decimal, polynomial: Polynomial) -> list[Decimal]:
+        """As distances from the origin about which this polynomial has the curve."""
+        if self._offsets is None:
+            self._origin, self._offsets = origin, real_roots(_derivative(polynomial))
+        return [offset + (self._origin - origin) for offset in self._offsets]
+
+
+def roots_around_zero(
+    polynomial: Polynomial, turning_points: Callable[[Polynomial], list[Decimal]] | None = None
+) -> tuple[Decimal, Decimal]:
     """The nearest root below 0 and the nearest above, or NaN.
 
     >>> [f"{root:.3f}" for root in roots_around_zero([Decimal(-2), Decimal(1), Decimal(1), Decimal("0.01")])]
     ['-2.028', '0.997']
     """
-    roots = _roots_of_a_dip(polynomial) or real_roots(polynomial)
+    roots = _roots_of_a_dip(polynomial)
+    if not roots and turning_points and len(polynomial) > 3 and polynomial[-1]:
+        roots = _roots_among(polynomial, turning_points(polynomial))
+    elif not roots:
+        roots = real_roots(polynomial)
     below = max((root for root in roots if root < 0), default=Decimal("nan"))
     above = min((root for root in roots if root > 0), default=Decimal("nan"))
     return below, above
