@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.batch import Data
-from regress.core.errors import NoData, RegressError, UsageError, counted
+from regress.core.errors import NoData, UsageError, counted
 from regress.core.notes import Notes
 from regress.reader.inputs import is_text, open_table, source_of
 from regress.reports.outputs import Output
@@ -96,16 +96,15 @@ def _several(data: Data, chosen: list[Chosen], report: Report) -> Outcome:
     report, strict = several.checked(report), report.options.strict
     models = [each.model for each in chosen]
     dialect = data.dialect(selection_of_all(models))
-    for model in models:
-        report.check(model, dialect)
+    for model, label, _ in chosen:
+        with several.errors_of(label):
+            report.check(model, dialect)
     solved = []
     for (_, label, columns_left_out), (sums, audit) in zip(chosen, add_up_each(data, models, strict=strict)):
         notes = Notes(strict)
         notes.extend([*columns_left_out, *audit.notes()])
-        try:
+        with several.errors_of(label):
             solved.append(several.Solved(label, _solved(data, sums, report, notes), notes))
-        except RegressError as error:
-            raise several.labelled(error, label) from None
     output = several.values(report, data, solved)
     return Outcome(output, several.all_notes(solved, strict))
 

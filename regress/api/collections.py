@@ -3,17 +3,24 @@
 import itertools
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from regress.api.fits import Fit
-from regress.api.tabled import TabledFits, keys_of
+from regress.api.figures import figure_of_fits
+from regress.api.fits import Fit, Kind
+from regress.api.kept import TabledFits, keys_of
+from regress.api.keywords import as_typed
 from regress.core.audit import Key
 from regress.options import Options
 from regress.reader.frame.values import FALSE, TRUE, cell
 from regress.reports.comparison import Comparison, comparisons
 from regress.statistics import listed_values
 from regress.statistics.fits import Fits, GroupFit
+from regress.writer import html
 from regress.writer.comparison import comparisons_text
+from regress.writer.style import Style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class _TabledFit(Fit):
@@ -79,6 +86,35 @@ class Groups(dict[Any, Fit]):
     def get(self, key: Any, default: Any = None) -> Any:
         return super().get(self._own(key), default)
 
+    def plot(
+        self,
+        data: object,
+        *,
+        interval: Kind | None = None,
+        level: float | None = None,
+        at: object = None,
+        title: str | None = None,
+        xlabel: str | None = None,
+        ylabel: str | None = None,
+    ) -> "Figure":
+        """As `Fit.plot`, with all the groups in one figure."""
+        first = _any_fit(self)
+        typed = as_typed(interval=interval, level=level, at=at, title=title, xlabel=xlabel, ylabel=ylabel)
+        return figure_of_fits(first._fits, data, first._options.but(typed))
+
+    def _repr_html_(self) -> str:
+        """A row for each group, with its coefficients, its number of rows and its R-squared."""
+        if not self:
+            return ""
+        first = _any_fit(self)
+        model, show = first._fits.model, Style(digits=first._options.digits or 6).number
+        rows = [
+            [*fit._group.key, *map(show, fit.coefficients), str(fit.n), show(fit.r2)]
+            for fit in itertools.islice(self.values(), html.MOST_GROUPS)
+        ]
+        names = [*map(model.name_of, model.keys), *first.names, "rows", "R-squared"]
+        return html.of_groups(names, rows, len(model.keys), len(self))
+
 
 class Models(dict[str, Any]):
     """Each model's `Fit`, or its `Groups`, by its formula or its response."""
@@ -86,6 +122,9 @@ class Models(dict[str, Any]):
     def summary(self) -> str:
         """What `--summary` prints: the models side by side."""
         return "".join(comparisons_text(*self._comparisons()))
+
+    def _repr_html_(self) -> str:
+        return html.of_comparisons(*self._comparisons()) if self else ""
 
     def _comparisons(self) -> tuple[list[Comparison], int | None]:
         """One for each group, and the digits that were chosen."""

@@ -1,48 +1,53 @@
 """A fitted model, for Python programs."""
 
 import json
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
+from regress.api.figures import figure_of_fits
+from regress.api.keywords import as_typed, is_table
 from regress.api.new_rows import as_table
-from regress.api.values import added_columns, double, warn
+from regress.api.values import Columns, added_columns, columns_of, double, warn
+from regress.core.audit import Key
 from regress.core.batch import Data
 from regress.core.errors import NoData, RegressError, UsageError
 from regress.core.notes import Notes
 from regress.options import Options
-from regress.reports.estimates import ReportWithTests, tester_of
+from regress.reader.frame.tables import with_response
 from regress.reports.objects import ObjectMaker
+from regress.reports.outputs import AddedColumns
 from regress.reports.predict import open_other, predictions
-from regress.reports.report import DELIMITED, refuse_interval_without_errors
-from regress.reports.summary import summary_of
-from regress.solver.solution import Accuracy
+from regress.reports.report import refuse_interval_without_errors
+from regress.reports.solve import question_of, roots_at, unknowns
+from regress.reports.summary import Summary, summary_of
 from regress.statistics import Interval
 from regress.statistics.catalogue import STATISTICS, names_of, needs_log_weights, values_of
 from regress.statistics.fits import Fits, GroupFit
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Wanted
-from regress.statistics.review import Review
+from regress.statistics.wald import TestResult, wald_tests
+from regress.terms.targets import names_a_table
+from regress.writer import html
 from regress.writer.objects import json_text
 from regress.writer.summary import summary_text
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 Number = float | None  # None where it is undefined
+Kind = Literal["confidence", "prediction"]  # of an interval
 
 
-class KeptFits(ReportWithTests):
-    """The library's default report: the fits themselves, of which anything may be asked afterwards."""
+class Test(NamedTuple):
+    """What `Fit.test` returns. The estimate is the left side less the right; a joint test has none, nor an error."""
 
-    takes = DELIMITED | {"--summary", "--json", "--anova", "--test", "--stats", "--level"}
-    accuracy = Accuracy.COMBINATIONS
-    needs_all_fits = True
-
-    @property
-    def statistics(self) -> list[str]:
-        return list(STATISTICS)
-
-    def values(self, data: Data | None, fits: Fits, notes: Notes) -> Fits:
-        tester = tester_of(self.options, fits.design, notes)
-        for group in Review(fits, notes, prints_coefficients=True, digits=self.options.digits).groups():
-            if tester:  # A hypothesis that the rows do not determine is refused now, as by the command.
-                tester.results(group)
-        return fits
+    name: str
+    estimate: Number
+    std_error: Number
+    df: int
+    f: Number
+    p: Number
 
 
 class _Statistic:
@@ -76,6 +81,7 @@ class Fit:
     f_p: Number
     chi2: Number
     chi2_p: Number
+    dw: Number
     se: list[Number]
     t: list[Number]
     p: list[Number]
@@ -110,32 +116,113 @@ class Fit:
         values = [*map(double, values_of([name], fit) if fit else [None] * len(names_of([name], self._fits.design)))]
         return values if STATISTICS[name].subjects else values[0]
 
-    def predict(self, new: object, *, interval: str | None = None, level: float | None = None) -> list[Any]:
+    def predict(
+        self, new: object, *, interval: Kind | None = None, level: float | None = None, own_units: bool = False
+    ) -> list[Any]:
         """A fitted value for each row of another table, or with `interval` a tuple of it, lower and upper."""
-        options, sums, fit = self._options, self._fits.sums, self._group.fit
-        wanted = Wanted(interval=self._interval(interval, level))
-        try:
-            other = open_other(as_table(new, sums.model), options, sums)
-        except NoData:
-            return []
-        notes = Notes(options.strict)
-        added = predictions(other, sums, {(): fit} if fit else {}, (), wanted, options.strict)
-        columns = added_columns(added._replace(seeks_codes=self._seeks_codes), notes)
+        wanted = Wanted(interval=self._interval(interval, level), own_units=own_units)
+        columns, notes = self._added(as_table(new, self._fits.model), partial(self._predictions, wanted))
+        warn(notes, self._options)
+        return _by_row(columns)
+
+    def residuals(self, data: object, y: object = None, *, own_units: bool = False) -> list[Number]:
+        """The response less the fitted value, for each row of a table. `y` is the response, if it is apart."""
+        table = data if y is None else with_response(data, y)
+        wanted = Wanted(residuals=True, own_units=own_units)
+        columns, notes = self._added(table, partial(self._predictions, wanted))
+        warn(notes, self._options)
+        return columns.get("residual", [])
+
+    def solve(
+        self,
+        y: object,
+        *,
+        at: object = None,
+        interval: Kind | None = None,
+        level: float | None = None,
+        own_units: bool = False,
+    ) -> list[Any]:
+        """Each x at which the fit equals y, or with `interval` a tuple of x, lower and upper. A date is ISO text.
+
+        `at` holds any other columns, as in `{"z": 2}`. If y is a table of unknowns, each of its rows gets one x.
+        """
+        model, dialect, fit = self._fits.model, self._fits.sums.dialect, self._group.fit
+        wanted = self._interval(interval, level)
+        options = self._options.but(as_typed(solve=y if is_table(y) else [y], at=[] if at is None else [at]))
+        [given], held = options.solve, next(iter(options.at), None)
+        if not names_a_table(given):
+            if not fit:
+                return []
+            roots = roots_at(fit, given, dialect, at=held, interval=wanted, own_units=own_units)
+            return _by_row(columns_of(roots, Notes(options.strict)))
+
+        def with_roots(other: Data) -> AddedColumns:
+            question = question_of(model, dialect, held, wanted, other.schema)
+            return unknowns(other, self._as_only_fit(), (), question, options.strict)
+
+        columns, notes = self._added(given, with_roots)
         warn(notes, options)
-        return list(zip(*columns.values())) if wanted.interval else columns["fitted"]
+        return _by_row(columns)
+
+    @overload
+    def test(self, hypothesis: Literal["."]) -> dict[str, Test]: ...  # type: ignore[overload-overlap]
+    @overload
+    def test(self, hypothesis: str) -> Test: ...
+    def test(self, hypothesis: str) -> Test | dict[str, Test]:
+        """A Wald test of a term, or of equations such as `"a = 2*b, c = 0"`. With `"."`, one for each term, by name."""
+        if not self._group.fit:
+            raise RegressError(f"this group has no fit to test: {self._group.failure}")
+        tests = [_as_test(result) for result in wald_tests(self._group.fit, hypothesis)]
+        return {test.name: test for test in tests} if hypothesis.strip() == "." else tests[0]
+
+    def plot(
+        self,
+        data: object,
+        y: object = None,
+        *,
+        interval: Kind | None = None,
+        level: float | None = None,
+        at: object = None,
+        title: str | None = None,
+        xlabel: str | None = None,
+        ylabel: str | None = None,
+    ) -> "Figure":
+        """What `--plot` draws, as a matplotlib Figure. `data` is the fitted table, and `y` any response apart."""
+        typed = as_typed(interval=interval, level=level, at=at, title=title, xlabel=xlabel, ylabel=ylabel)
+        only_this = Fits(self._fits.sums, self._fits.fitter, [self._group])
+        return figure_of_fits(only_this, data if y is None else with_response(data, y), self._options.but(typed))
+
+    def _as_only_fit(self) -> dict[Key, LinearFit]:
+        """A group's fit serves any row that it is given, whatever that row's key."""
+        return {(): self._group.fit} if self._group.fit else {}
+
+    def _predictions(self, wanted: Wanted, other: Data) -> AddedColumns:
+        return predictions(other, self._fits.sums, self._as_only_fit(), (), wanted, self._options.strict)
+
+    def _added(self, table: object, report: Callable[[Data], AddedColumns]) -> tuple[Columns, Notes]:
+        """The columns that a report adds to another table, of which an empty one gets none."""
+        notes = Notes(self._options.strict)
+        try:
+            other = open_other(table, self._options, self._fits.sums)
+        except NoData:
+            return {}, notes
+        return added_columns(report(other)._replace(seeks_codes=self._seeks_codes), notes), notes
 
     def _interval(self, kind: str | None, level: float | None) -> Interval | None:
-        given = Options((), {"interval": [kind] if kind else [], "level": [] if level is None else [str(level)]})
+        options = self._options.but(as_typed(interval=kind, level=level))
         if not kind:
-            if given.level:
+            if level is not None:
                 raise UsageError("level needs interval")
             return None
-        refuse_interval_without_errors(self._options, self._fits.model)
-        return Interval(kind == "prediction", given.level or self._options.confidence)
+        refuse_interval_without_errors(options, self._fits.model)
+        return options.wanted_interval()
 
     def summary(self) -> str:
         """What `--summary` prints."""
-        return summary_text(summary_of(self._options, self._fits.model, self._group), self._options.digits)
+        return summary_text(self._summary(), self._options.digits)
+
+    def _summary(self) -> Summary:
+        return summary_of(self._options, self._fits.model, self._group)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -151,10 +238,19 @@ class Fit:
         printer.text(self.summary().rstrip("\n"))
 
     def _repr_html_(self) -> str:
-        import html
-
-        return f"<pre>{html.escape(self.summary())}</pre>"
+        return html.of_summary(self._summary(), self._options.digits)
 
 
 for _name in STATISTICS:
     setattr(Fit, _name, _Statistic(_name))
+
+
+def _by_row(columns: Columns) -> list[Any]:
+    """The only column, or else a tuple for each row."""
+    lists = list(columns.values())
+    return lists[0] if len(lists) == 1 else list(zip(*lists))
+
+
+def _as_test(result: TestResult) -> Test:
+    name, estimate, std_error, df, f, p = result
+    return Test(name, double(estimate), double(std_error), int(df or 0), double(f), double(p))

@@ -1,12 +1,12 @@
 """`fit`: keywords in, and a report's values out in Python's own types."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Unpack, overload
 
 from regress import pipeline, reports
-from regress.api.collections import Groups, Models
-from regress.api.fits import Fit, KeptFits
+from regress.api.collections import Groups, Models, fits_by_key
+from regress.api.fits import Fit
+from regress.api.kept import KeptFits
 from regress.api.keywords import ColumnKeywords, Keywords, Path, Scalar, Several, Term, options_of
 from regress.api.values import added_columns, columns_of, warn
 from regress.core.batch import Data
@@ -15,7 +15,7 @@ from regress.core.notes import Notes
 from regress.options import Options
 from regress.reader.frame import Frame
 from regress.reader.frame.tables import with_response
-from regress.reader.inputs import is_text
+from regress.reader.inputs import inputs_of, is_text
 from regress.reports.outputs import AddedColumns, Lines, Output
 from regress.statistics.fits import Fits
 from regress.writer.text import text_of
@@ -106,7 +106,7 @@ def fit(
     formulas = _formulas(formula)
     if formulas is None:
         data, formulas = _beside_response(data, formula, keywords)
-    options, inputs = options_of(formulas, keywords), _inputs(data)
+    options, inputs = options_of(formulas, keywords), inputs_of(data)
     report = reports.chosen(options, default=KeptFits)
     if options.plot:
         from regress.writer import picture
@@ -152,13 +152,6 @@ def _beside_response(predictors: object, response: object, keywords: dict[str, o
     return table, [formula]
 
 
-def _inputs(data: object) -> Sequence[object]:
-    """A list of paths is several files of one table."""
-    if isinstance(data, list | tuple) and data and all(isinstance(each, os.PathLike) for each in data):
-        return data
-    return [data]
-
-
 def _returned(output: Output, options: Options, notes: Notes, data: Data | None) -> object:
     match output:
         case Lines():
@@ -173,7 +166,7 @@ def _returned(output: Output, options: Options, notes: Notes, data: Data | None)
 
 
 def _kept(fits: Fits, options: Options, data: Data | None) -> Fit | Groups:
-    by_key = {group.key: Fit(options, fits, group) for group in fits}
+    by_key = fits_by_key(options, fits)
     if not fits.model.keys:
         return by_key[()]
     return Groups(by_key, [_key_reader(key, fits, data) for key in fits.model.keys])

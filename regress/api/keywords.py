@@ -78,7 +78,12 @@ def options_of(formulas: Sequence[str], keywords: Mapping[str, object]) -> Optio
         if not given.get(name, True):
             given[f"no_{name}"] = True
     given.pop("intercept", None)
-    return Options(formulas, {name: _each_time(name, value) for name, value in given.items()})
+    return Options(formulas, as_typed(**given))
+
+
+def as_typed(**keywords: object) -> dict[str, list[object]]:
+    """As `Options` takes them. A keyword that is None is not given."""
+    return {name: _each_time(name, value) for name, value in keywords.items() if value is not None}
 
 
 def _each_time(name: str, value: object) -> list[object]:
@@ -87,14 +92,14 @@ def _each_time(name: str, value: object) -> list[object]:
         return [True] if value else []
     if name in ("predict", "plot"):  # a path, or a table
         return [value]
-    if name == "solve" and _is_table(value):
+    if name == "solve" and is_table(value):
         return [value]
     if OPTIONS[name].repeats and isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         return [_typed(name, each) for each in value]
     return [_typed(name, value)]
 
 
-def _is_table(value: object) -> bool:
+def is_table(value: object) -> bool:
     """Rather than a value, or a sequence of values."""
     return isinstance(value, os.PathLike | Mapping) or hasattr(value, "read") or len(getattr(value, "shape", ())) == 2
 

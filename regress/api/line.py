@@ -6,7 +6,8 @@ from functools import cache, cached_property
 from typing import Any, SupportsFloat, cast, overload
 
 from regress import pipeline
-from regress.api.fits import Fit, KeptFits
+from regress.api.fits import Fit
+from regress.api.kept import KeptFits
 from regress.api.values import double
 from regress.core import cells, switch
 from regress.core.errors import NoData, RegressError, quoted

@@ -218,12 +218,17 @@ class Options:
     def __init__(self, formulas: Sequence[str], typed: Mapping[str, Sequence[object]], cores: int = 1) -> None:
         """`typed` has, by an option's name, its text each time that it was given, or True. `cores` may be used."""
         self.formulas = tuple(formulas)
+        self._typed = typed
         for name, option in OPTIONS.items():
             setattr(self, name, option.value(typed.get(name, ())))
         given = {OPTIONS[name].flags[-1] for name, values in typed.items() if values}
         self.given = frozenset(given | {FORMULA} if formulas else given)
         refuse_clashes(self.given)
         self.cores = min(cores, self.jobs or cores)
+
+    def but(self, typed: Mapping[str, Sequence[object]]) -> "Options":
+        """The same, with these options as they are typed here."""
+        return Options(self.formulas, {**self._typed, **typed}, self.cores)
 
     @property
     def statistics(self) -> list[str]:

@@ -40,5 +40,5 @@ def refuse_clashes(given: Set[str]) -> None:
     for option, others in _EXCLUDES.items():
         if option in given:
             refuse_pairs(option, others, given)
-    if "--merge" in given and "--predict" not in given:  # with which they are for the table to predict from
+    if "--merge" in given and not given & {"--predict", "--solve"}:  # with which they are for the other table
         refuse_pairs("--merge", _READING, given)

@@ -27,6 +27,13 @@ def open_table(
     return Frame.of(inputs[0], hints, twice=twice)
 
 
+def inputs_of(data: object) -> Sequence[object]:
+    """What a Python program gives as its data. A list of paths is several files of one table."""
+    if isinstance(data, list | tuple) and data and all(isinstance(each, os.PathLike) for each in data):
+        return data
+    return [data]
+
+
 def is_text(data: object) -> bool:
     """Whether this is a path or an open file."""
     return isinstance(data, str | os.PathLike) or callable(getattr(data, "read", None))

@@ -1,10 +1,11 @@
 """A report on several models: each one's lines in turn, or for --summary a table of them side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from regress.core.batch import Data
-from regress.core.errors import RegressError
+from regress.core.errors import RegressError, UsageError
 from regress.core.notes import Notes
 from regress.options.clashes import refuse_pairs
 from regress.reports import comparison
@@ -13,6 +14,7 @@ from regress.reports.outputs import Comparisons, Output
 from regress.reports.report import FitReport, Report
 from regress.statistics.fits import Fits
 from regress.statistics.review import reviewed
+from regress.terms.targets import names_a_table
 
 _OF_ONE_MODEL = ("--predict", "--residuals", "--influence", "--window", "--sums", "--plot")
 
@@ -28,6 +30,8 @@ class Solved(NamedTuple):
 def checked(report: Report) -> FitReport:
     """The report, if it takes several models."""
     refuse_pairs("a run of several models", _OF_ONE_MODEL, report.options.given)
+    if any(map(names_a_table, report.options.solve)):
+        raise UsageError("a run of several models cannot be combined with a table of unknowns")
     if report.compares:
         comparison.check(report.options)
     assert isinstance(report, FitReport)
@@ -38,22 +42,24 @@ def values(report: FitReport, data: Data, models: Sequence[Solved]) -> Output:
     """Each model's notes gain those on its fits."""
     outputs: dict[str, Output] = {}
     for label, fits, notes in models:
-        try:
+        with errors_of(label):
             if report.compares:
                 reviewed(fits, notes)
             else:
                 outputs[label] = report.values(data, fits, notes)
-        except RegressError as error:
-            raise labelled(error, label) from None
     if report.compares:
         return Comparisons(comparison.comparisons(report.options, {label: fits for label, fits, _ in models}))
     heading = "formula" if len(report.options.formulas) > 1 else "response"
     return joined(outputs, [each.fits for each in models], heading)
 
 
-def labelled(error: RegressError, label: str) -> RegressError:
-    """The same error, saying whose it is."""
-    return type(error)(f"{label}: {error}")
+@contextmanager
+def errors_of(label: str) -> Iterator[None]:
+    """Any error inside says that it is this model's."""
+    try:
+        yield
+    except RegressError as error:
+        raise type(error)(f"{label}: {error}") from None
 
 
 def all_notes(models: Sequence[Solved], strict: bool) -> Notes:

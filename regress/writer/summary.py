@@ -40,6 +40,13 @@ class _Density(NamedTuple):
         return "s.e." if self.is_tight else "std. error"
 
 
+class _Table(NamedTuple):
+    """A table that is yet to be set at some density."""
+
+    names: list[str]  # of its rows, after a heading
+    columns: Callable[[_Density], _Columns]
+
+
 _DENSITIES = [_Density(6, 4, 3), _Density(4, 4, 3), _Density(3, 3, 3), _Density(3, 3, 3, True), _Density(2, 2, 1, True)]
 
 
@@ -52,22 +59,21 @@ def summaries_text(summaries: FitSummaries, digits: int | None) -> Iterator[str]
 
 
 def summary_text(summary: Summary, digits: int | None) -> str:
-    lines = textwrap.wrap(escaped(_title(summary)), WIDTH)
+    lines = textwrap.wrap(escaped(title_of(summary)), WIDTH)
     if findings := summary.findings:
-        lines += ["", *_estimates(findings, digits), ""]
-        for title, text in [*_statistics(findings, digits), *_facts(findings)]:
+        estimates, *further = _tables(findings)
+        lines += ["", *_fitted(estimates, digits), ""]
+        for title, text in lines_below(findings, digits):
             first, rest = f"{escaped(title):{_MARGIN - 1}} ", " " * _MARGIN
             lines += textwrap.wrap(
                 escaped(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False
             )
-        if findings.anova:
-            lines += ["", *_anova(findings.anova, digits)]
-        if findings.tests:
-            lines += ["", *_tests(findings.tests, digits)]
+        for unset in further:
+            lines += ["", *_fitted(unset, digits)]
     return "".join(line.rstrip() + "\n" for line in lines)
 
 
-def _title(summary: Summary) -> str:
+def title_of(summary: Summary) -> str:
     title = f"Fit of {summary.response}"
     if summary.group:
         title += " where " + " and ".join(f"{name} = {text}" for name, text in summary.group.items())
@@ -81,20 +87,39 @@ def _title(summary: Summary) -> str:
     return title if summary.findings else f"{title}, which do not determine it"
 
 
-def _fitted_table(names: list[str], columns: Callable[[_Density], _Columns], digits: int | None) -> list[str]:
+def tables_of(findings: Findings, digits: int | None) -> list[list[tuple[str, ...]]]:
+    """The rows of each table, for a page that has no limit to its width."""
+    return [list(zip(names, *columns(_densities(digits)[0]))) for names, columns in _tables(findings)]
+
+
+def lines_below(findings: Findings, digits: int | None) -> list[tuple[str, str]]:
+    """The title and the text of each line that follows the estimates."""
+    return [*_statistics(findings, digits), *_facts(findings)]
+
+
+def _tables(findings: Findings) -> Iterator[_Table]:
+    """The estimates, and then any analysis of variance and any tests."""
+    yield _Table(["term", *(each.name for each in findings.estimates)], partial(_estimate_columns, findings))
+    if lines := findings.anova:
+        yield _Table(["added in turn", *(line.name for line in lines)], partial(_anova_columns, lines))
+    if results := findings.tests:
+        yield _Table(["test", *(result.name for result in results)], partial(_test_columns, results))
+
+
+def _densities(digits: int | None) -> list[_Density]:
+    """From the roomiest down."""
+    return [_Density(digits, digits, digits), _Density(digits, digits, digits, True)] if digits else _DENSITIES
+
+
+def _fitted(unset: _Table, digits: int | None) -> list[str]:
     """At the first density that leaves room for the names beside the numbers; failing that, for the shorter names."""
-    densities = [_Density(digits, digits, digits), _Density(digits, digits, digits, True)] if digits else _DENSITIES
+    names, columns, densities = unset.names, cache(unset.columns), _densities(digits)
     widths = {printed_width(escaped(name)) for name in names}
     for wanted in sorted((width for width in widths if width <= _LONGEST_NAME), reverse=True):
         for density in densities:
             if room_beside(columns(density), density.gap) >= wanted:
                 return table(names, columns(density), density.gap)
     return table(names, columns(densities[0]))
-
-
-def _estimates(findings: Findings, digits: int | None) -> list[str]:
-    names = ["term", *(estimate.name for estimate in findings.estimates)]
-    return _fitted_table(names, cache(partial(_estimate_columns, findings)), digits)
 
 
 def _estimate_columns(findings: Findings, density: _Density) -> _Columns:
@@ -149,31 +174,24 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
         yield "absorbed", listed([f"{name} ({counted(count, 'level')})" for name, count in findings.absorbed.items()])
 
 
-def _anova(lines: Sequence[Variation], digits: int | None) -> list[str]:
-    def columns(density: _Density) -> _Columns:
-        show = Style(digits=density.digits).number
-        rows = [["d.f.", "sum of sq.", "mean sq.", "F", "p"]]
-        for line in lines:
-            test = ["", ""] if line.f is None else [show(line.f), _p(line.p, density.p_digits)]
-            rows.append([show(line.df), show(line.sum_sq), show(line.mean_sq), *test])
-        return [*zip(*rows)]
-
-    return _fitted_table(["added in turn", *(line.name for line in lines)], cache(columns), digits)
+def _anova_columns(lines: Sequence[Variation], density: _Density) -> _Columns:
+    show = Style(digits=density.digits).number
+    rows = [["d.f.", "sum of sq.", "mean sq.", "F", "p"]]
+    for line in lines:
+        test = ["", ""] if line.f is None else [show(line.f), _p(line.p, density.p_digits)]
+        rows.append([show(line.df), show(line.sum_sq), show(line.mean_sq), *test])
+    return [*zip(*rows)]
 
 
-def _tests(results: "Sequence[TestResult]", digits: int | None) -> list[str]:
+def _test_columns(results: "Sequence[TestResult]", density: _Density) -> _Columns:
     """Joint tests have no estimates, so if all are joint those columns are left out."""
-    has_estimates = any(result.estimate is not None for result in results)
-
-    def columns(density: _Density) -> _Columns:
-        show = Style(digits=density.digits).number
-        rows = [["estimate", density.error_heading, "d.f.", "F", "p"]]
-        for result in results:
-            estimate = ["", ""] if result.estimate is None else [show(result.estimate), show(result.std_error)]
-            rows.append([*estimate, show(result.df), show(result.f), _p(result.p, density.p_digits)])
-        return [*zip(*rows)][0 if has_estimates else 2 :]
-
-    return _fitted_table(["test", *(result.name for result in results)], cache(columns), digits)
+    show = Style(digits=density.digits).number
+    rows = [["estimate", density.error_heading, "d.f.", "F", "p"]]
+    for result in results:
+        estimate = ["", ""] if result.estimate is None else [show(result.estimate), show(result.std_error)]
+        rows.append([*estimate, show(result.df), show(result.f), _p(result.p, density.p_digits)])
+    columns = [*zip(*rows)]
+    return columns if any(result.estimate is not None for result in results) else columns[2:]
 
 
 def _p(value: Value, digits: int | None, equals: str = "") -> str:

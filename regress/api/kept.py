@@ -1,13 +1,36 @@
-"""Many groups' fits, of which only the coefficients are found at first."""
+"""The library's default report. Of many groups' fits, only the coefficients are found at first."""
 
 from collections.abc import Iterator
 from functools import cached_property
 
 from regress.core.audit import Key
+from regress.core.batch import Data
 from regress.core.notes import Notes
+from regress.reports.estimates import ReportWithTests, tester_of
+from regress.reports.report import DELIMITED
+from regress.solver.solution import Accuracy
+from regress.statistics.catalogue import STATISTICS
 from regress.statistics.fits import Fits, FitTable, GroupFit
 from regress.statistics.review import Review
 from regress.sums.by_group import GroupSums
+
+
+class KeptFits(ReportWithTests):
+    """The fits themselves, of which anything may be asked afterwards."""
+
+    takes = DELIMITED | {"--summary", "--json", "--anova", "--test", "--stats", "--level"}
+    accuracy = Accuracy.COMBINATIONS
+
+    @property
+    def statistics(self) -> list[str]:
+        return list(STATISTICS)
+
+    def values(self, data: Data | None, fits: Fits, notes: Notes) -> Fits:
+        kept = TabledFits.reviewed(fits, notes, self.options.digits)
+        if tester := tester_of(self.options, fits.design, notes):
+            for group in kept:  # A hypothesis that the rows do not determine is refused now, as by the command.
+                tester.results(group)
+        return kept
 
 
 class TabledFits(Fits):
