@@ -27,6 +27,7 @@ docs: .venv/installed
 bench: .bench/installed
 	.bench/bin/pip install -q --no-deps --force-reinstall .
 	.bench/bin/python tests/bench/run.py .bench .bench/bin/regress $(CASES)
+	$(if $(CASES),,.bench/bin/python tests/bench/pairs.py .bench .bench/bin/regress)
 	$(if $(CASES),,.bench/bin/python tests/bench/serial.py .bench)
 	$(if $(CASES),,.bench/bin/python tests/bench/api.py)
 
@@ -55,7 +56,7 @@ clean:
 
 .bench/installed: pyproject.toml
 	$(PYTHON) -m venv .bench
-	.bench/bin/pip install -q . polars duckdb pandas statsmodels polars-ds
+	.bench/bin/pip install -q . polars duckdb pandas pyarrow statsmodels polars-ds
 	@touch $@
 
 .cluster/installed:

@@ -81,3 +81,16 @@ def with_text(header, text):
         f"{header},a,b,c,y\n",
         lambda rng, n: f"{text(rng, n)},{','.join(f'{x:.4f}' for x in _values(rng, 4, 1000))}\n",
     )
+
+
+def dated_panel(firms):
+    """A panel with a date, its month ready made, a flag that is `b > 0`, and six predictors."""
+
+    def row(rng, number):
+        firm, year, month = rng.randrange(firms), 2000 + rng.randrange(25), 1 + rng.randrange(12)
+        xs = [rng.gauss(firm % 7, 10) for _ in range(6)]
+        y = xs[0] - xs[1] / 2 + xs[2] / 4 + firm % 11 + month / 5 + rng.gauss(0, 5)
+        labels = f"f{firm},{year},region{rng.randrange(12)},{year}-{month:02}-{1 + number % 28:02},{month},{xs[1] > 0}"
+        return f"{labels},{rng.randint(1, 9)},{','.join(f'{value:.3f}' for value in [*xs, y])}\n"
+
+    return "firm,year,region,day,month,flag,w,a,b,c,d,e,f,y\n", row

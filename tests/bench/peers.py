@@ -38,6 +38,29 @@ def with_polars_rows(path, other=None):
     )
 
 
+def with_polars_responses(path, count):
+    """The last columns are all responses."""
+    import numpy as np
+    import polars as pl
+
+    data = pl.read_csv(path, has_header=False).to_numpy()
+    width = data.shape[1] - int(count)
+    products, totals = data[:, :width].T @ data, data.sum(axis=0)
+    normal = np.block([[products[:, :width], totals[:width, None]], [totals[:width], len(data)]])
+    for coefficients in np.linalg.solve(normal, np.vstack([products[:, width:], totals[width:]])).T:
+        print(*coefficients)
+
+
+def with_hac(path, lags):
+    import pandas as pd
+    from statsmodels.regression.linear_model import OLS
+
+    table = pd.read_csv(path, usecols=[*"abcy"], engine="pyarrow")
+    errors = {"maxlags": int(lags), "use_correction": True}
+    fit = OLS(table.y, table[[*"abc"]].assign(intercept=1.0)).fit(cov_type="HAC", cov_kwds=errors)
+    print(*fit.params, *fit.bse)
+
+
 def with_duckdb(path):
     import duckdb
 
