@@ -160,7 +160,8 @@ def test_impossible_sums_of_many_terms(regress):
 
 
 def recipe(language, word):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    docs = (ROOT / "README.md").read_text() + (ROOT / "regress" / "docs" / "manual.md").read_text()
+    blocks = re.findall(rf"```{language}\n(.*?)```", docs, re.DOTALL)
     [block] = [block for block in blocks if word in block]
     return block
 
