@@ -76,6 +76,16 @@ def test_second_passes_of_groups_by_any_route(errors, seed, regress, reading):
         assert assert_routes_agree(regress, reading, panel(chance), model, *options).status == 0
 
 
+@seeds(10)
+@pytest.mark.parametrize("report", ["--at 0.5 --at 1:3:0.25", "--solve 2 --solve=-40.5"])
+def test_points_of_groups_by_any_route(report, seed, regress, reading):
+    chance = random.Random(f"{report} {seed}")
+    model = chance.choice(["y ~ a", "y ~ a - 1", "y ~ b + I(b^2)", "y ~ a + I(a^2) + I(a^3)", "y ~ log(b)", "y ~ huge"])
+    more = ["", "--interval confidence", PREDICTION, f"{PREDICTION} --digits 3", "--sigma s --interval confidence"]
+    options = f"-g g {report} {chance.choice(more)}".split()
+    assert assert_routes_agree(regress, reading, panel(chance), model, *options).status == 0
+
+
 @seeds(6)
 def test_influence_with_effects_by_any_route(seed, regress, reading, monkeypatch):
     chance = random.Random(seed)

@@ -28,7 +28,7 @@ from regress.fast.stacks.double_doubles import Balls, Rounded
 from regress.fast.stacks.solutions import Solutions
 from regress.statistics import Annotations, fieller, moderate
 from regress.statistics.calibration import Question
-from regress.statistics.inverse import places_of_u, weights_at
+from regress.statistics.inverse import NOTHING_HELD, places_of_u, weights_at
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.tails import t_quantile
 from regress.sums.triangle import CONSTANT
@@ -105,8 +105,45 @@ class Unknowns:
         """A column for each of the question's names, and the rows in which all are certain."""
         response = self._question.model.response
         ys = batch.apply(lambda rows: Evaluator(rows).checked(response.node, response.name))
+        entries, gaps, are_certain = self._gaps(batch, ys, groups)
+
+        if self._unknown.degree == 1:
+            us, lack_roots = Balls(-gaps[0].centre, gaps[0].radius) / gaps[1], np.zeros(len(groups), bool)
+        else:
+            us, lack_roots = self._central_roots(gaps, groups)
+        columns, have_all = self._columns(batch, groups, entries, gaps, us, by_formula=self._unknown.degree == 1)
+        return [np.where(lack_roots, np.nan, column) for column in columns], are_certain & (have_all | lack_roots)
+
+    def has_held_values(self) -> bool:
+        """Whether every term has a value where the other columns are held."""
+        try:
+            self._entries(NOTHING_HELD, np.zeros(1, np.int64))
+        except RegressError:
+            return False
+        return True
+
+    def all_roots(self, ys: Limbs, groups: Ints) -> tuple[Floats, Flags]:
+        """What `Curve.roots` gives, by name, row and root, with NaN after the last; and the rows that are certain."""
+        batch = Batch[AnyVector](np.zeros(len(groups), np.int64), {}, {})
+        entries, gaps, are_certain = self._gaps(batch, ys, groups)
+        centres = self._centres[groups]
+        about_centres = real_roots.shifted(gaps, centres)
+        roots, radii, are_isolated = real_roots.estimates(about_centres)
+        are_certain &= are_isolated
+        found = []
+        for estimates, radius in zip(roots.T, radii.T):
+            us = real_roots.polished(about_centres, estimates, radius) + Balls.of(centres)
+            columns, have_all = self._columns(batch, groups, entries, gaps, us, by_formula=False)
+            are_certain &= have_all | np.isnan(estimates)
+            found.append(np.where(np.isnan(estimates), np.nan, columns))
+        unsorted = np.stack(found, axis=2)
+        ascending = np.take_along_axis(unsorted, np.argsort(unsorted[:1], axis=2), axis=2)
+        return ascending, are_certain & ~(np.diff(ascending[0]) == 0).any(axis=1)
+
+    def _gaps(self, batch: Batch[AnyVector], ys: AnyVector, groups: Ints) -> tuple[list[_Entry], Polynomials, Flags]:
+        """The rows' entries, each one's fit less its y as a polynomial, and the rows in which that is sound."""
         entries, are_certain = self._entries(batch, groups)
-        gaps = [Balls.of(np.zeros(len(groups)))] * (self._unknown.degree + 1)  # the fit less y
+        gaps = [Balls.of(np.zeros(len(groups)))] * (self._unknown.degree + 1)
         gaps[0] -= Balls.after_a_step(moderate.pairs_of(ys))
         for entry in entries:
             coefficients = self._forms.coefficients.take(groups * self._width + entry.places)
@@ -114,19 +151,26 @@ class Unknowns:
         while len(gaps) > 2 and not (gaps[-1].roughly().any() or gaps[-1].radius.any()):
             gaps.pop()
         are_certain &= _are_in_range(gaps)
+        return entries, gaps, are_certain
 
-        if self._unknown.degree == 1:
-            us, lack_roots = Balls(-gaps[0].centre, gaps[0].radius) / gaps[1], np.zeros(len(groups), bool)
-        else:
-            us, lack_roots = self._central_roots(gaps, groups)
-        xs, have_x = self._undone(us)
+    def _columns(
+        self,
+        batch: Batch[AnyVector],
+        groups: Ints,
+        entries: list[_Entry],
+        gaps: Polynomials,
+        us: Balls,
+        *,
+        by_formula: bool,
+    ) -> tuple[list[Floats], Flags]:
+        """x and any bounds for these roots, and the rows in which they are certain."""
+        xs, are_certain = self._undone(us)
         if self._question.digits:
-            have_x &= are_clear_of_ties(xs, self._question.digits)
-        ends: list[Floats] = []
-        if self._question.interval:
-            ends, have_ends = self._ends(batch, groups, entries, gaps, us, np.where(have_x, xs, np.nan))
-            have_x &= have_ends
-        return [np.where(lack_roots, np.nan, column) for column in (xs, *ends)], are_certain & (have_x | lack_roots)
+            are_certain &= are_clear_of_ties(xs, self._question.digits)
+        if not self._question.interval:
+            return [xs], are_certain
+        ends, have_ends = self._ends(batch, groups, entries, gaps, us, np.where(are_certain, xs, np.nan), by_formula)
+        return [xs, *ends], are_certain & have_ends
 
     def _entries(self, batch: Batch[AnyVector], groups: Ints) -> tuple[list[_Entry], Flags]:
         """With the rows whose levels their groups have."""
@@ -158,7 +202,7 @@ class Unknowns:
     @cached_property
     def _centres(self) -> Floats:
         """Roughly each group's mean of u."""
-        places = places_of_u(self._design, self._unknown) or ()
+        places = places_of_u(self._design, self._unknown) or [CONSTANT]  # A line may have none, and any centre will do.
         if isinstance(self._fits, Solutions):
             totals = [self._fits.totals(place).roughly() for place in places]
             centres: Floats = np.sum(totals, axis=0) / self._fits.totals(CONSTANT).roughly()
@@ -174,7 +218,14 @@ class Unknowns:
     # Intervals
 
     def _ends(
-        self, batch: Batch[AnyVector], groups: Ints, entries: list[_Entry], gaps: Polynomials, us: Balls, xs: Floats
+        self,
+        batch: Batch[AnyVector],
+        groups: Ints,
+        entries: list[_Entry],
+        gaps: Polynomials,
+        us: Balls,
+        xs: Floats,
+        by_formula: bool,
     ) -> tuple[list[Floats], Flags]:
         """The lower and upper bounds, and the rows in which they are certain."""
         margins = self._margins
@@ -187,7 +238,7 @@ class Unknowns:
         scales, noises = (Balls.after_a_step(by_group.take(groups)) for by_group in (margins.scales, margins.noises))
         squares = [square * scales for square in squares]
         weights = self._weights(batch, xs)
-        if self._unknown.degree == 1:
+        if by_formula:
             ends, are_certain = self._ends_of_lines(gaps[1], squares, noises, weights.high, us, xs)
         else:
             ends, are_certain = self._crossings(gaps, squares, noises / Balls.after_a_step(weights), us, xs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from regress.core.audit import Key
 from regress.core.batch import Batch, Data, Dialect
 from regress.core.column import Column
 from regress.core.errors import RegressError, quoted
@@ -11,6 +12,7 @@ from regress.reports.fitted import FittedReport, refuse_points_without_weights
 from regress.reports.outputs import Block, Lines
 from regress.statistics import ValueColumn, unknown_columns
 from regress.statistics.fits import Fits
+from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Predictor
 from regress.statistics.review import Review
 from regress.terms.model import Model, column_of
@@ -38,8 +40,9 @@ class At(FittedReport):
     def _blocks(self, fits: Fits, notes: Notes) -> Iterator[Block]:
         parsed = [(text, points(text, fits.model, fits.sums.dialect)) for text in self.options.at]
         unseen: set[str] = set()
-        for group in Review(fits, notes).groups():
-            predictor = Predictor(group.fit, self.wanted) if group.fit else None
+
+        def of_group(key: Key, fit: LinearFit | None) -> Iterator[Block]:
+            predictor = Predictor(fit, self.wanted) if fit else None
             for text, where in parsed:
                 for batch in where.batches():
                     length = len(batch.lines)
@@ -47,8 +50,15 @@ class At(FittedReport):
                     if predictor and not values and text not in unseen:
                         unseen.add(text)
                         notes.leave_out(f"gave NA at {quoted(text)}, as the fit has not seen such a row")
-                    labels = [*([key] * length for key in group.key), *where.shown(batch)]
+                    labels = [*([cell] * length for cell in key), *where.shown(batch)]
                     yield Block(labels, values or unknown_columns(len(self.wanted.names), length))
+
+        if fits.has_many_groups:
+            from regress.fast.group_points import values_at
+
+            if blocks := values_at(fits, [where for _, where in parsed], self.wanted, notes, of_group):
+                return blocks
+        return (block for group in Review(fits, notes).groups() for block in of_group(group.key, group.fit))
 
 
 def _values(predictor: Predictor, batch: Batch[Column], text: str) -> list[ValueColumn] | None:

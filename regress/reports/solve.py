@@ -79,8 +79,10 @@ class Solve(FittedReport):
     def _blocks(self, fits: Fits, question: Question, wanted: Sequence[Target], notes: Notes) -> Iterator[Block]:
         """A line for each root, or one of NA."""
         is_noted = False
-        for group in Review(fits, notes).groups():
-            curve = _curve(group.fit, question, self._at) if group.fit else None
+
+        def of_group(key: Key, fit: LinearFit | None) -> Iterator[Block]:
+            nonlocal is_noted
+            curve = _curve(fit, question, self._at) if fit else None
             if curve and not curve.is_determined and not is_noted:
                 is_noted = True
                 notes.leave_out(f"gave NA at {quoted(self._at or '')}, as the fit has not seen such a row")
@@ -88,8 +90,17 @@ class Solve(FittedReport):
                 roots = curve.roots(target.response, question.held or NOTHING_HELD) if curve else []
                 roots = roots or [Root(None)]
                 typed = Column([target.typed.numerator] * len(roots), target.typed.denominator)
-                keys = [[cell] * len(roots) for cell in group.key]
+                keys = [[cell] * len(roots) for cell in key]
                 yield Block([*keys, typed], question.shown(question.columns(roots), curve))
+
+        if fits.has_many_groups:
+            from regress.fast.group_points import roots_of
+
+            ys = Column.of([target.response.as_integer_ratio() for target in wanted])
+            shown = Column.of([target.typed.as_integer_ratio() for target in wanted])
+            if blocks := roots_of(fits, question._replace(digits=self.options.digits), ys, shown, notes, of_group):
+                return blocks
+        return (block for group in Review(fits, notes).groups() for block in of_group(group.key, group.fit))
 
 
 def roots_at(

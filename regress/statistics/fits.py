@@ -66,9 +66,14 @@ class Fits:
         """Of the groups that have a fit."""
         return {group.key: group.fit for group in self if group.fit}
 
+    @property
+    def has_many_groups(self) -> bool:
+        """Whether an accelerator would repay solving them at once."""
+        return self._solved is None and bool(self.model.keys) and repays(self.sums.sums.count, _GROUPS_FOR_STACKS)
+
     def stacked(self) -> "Solutions | None":
         """The same with all the groups solved at once, if an accelerator can do that."""
-        if self._solved is not None or not (self.model.keys and repays(self.sums.sums.count, _GROUPS_FOR_STACKS)):
+        if not self.has_many_groups:
             return None
         from regress.fast.stacks.solutions import Solutions
 

@@ -7,7 +7,6 @@ from regress.core.audit import Key
 from regress.core.batch import Data
 from regress.core.errors import counted
 from regress.core.notes import Notes
-from regress.core.switch import is_on
 from regress.solver.solution import Accuracy
 from regress.statistics.covariance import Covariance
 from regress.statistics.fits import Fits, GroupFit
@@ -34,7 +33,7 @@ def solve(data: Data | None, sums: ModelSums, needs: Needs, notes: Notes) -> Fit
     reads_again = needs.sandwich or needs.log_weights or needs.durbin_watson
     if sums.model.keys and not (reads_again or needs.all_at_once):
         return fits
-    if data and reads_again and sums.model.keys and is_on():
+    if data and reads_again and fits.has_many_groups:
         from regress.fast.stacks.completed import completed_fits
 
         if completed := completed_fits(data, fits, needs):
