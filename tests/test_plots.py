@@ -16,7 +16,7 @@ import pytest
 from conftest import ROOT, process
 
 from regress import pipeline, reports
-from regress.api.fits import KeptFits
+from regress.api.kept import KeptFits
 from regress.options import Options
 from regress.reader.inputs import open_table
 from regress.reports.plot import picture_of
