@@ -39,6 +39,7 @@ def shifted(polynomials: Polynomials, origins: Floats) -> list[Balls]:
 
 
 def estimates(polynomials: Polynomials) -> Estimates:
+    """Return all the roots in doubles, each with the radius of its disc."""
     degree = len(polynomials) - 1
     coefficients = np.array([coefficient.roughly() for coefficient in polynomials])
     errors = np.array([coefficient.radius for coefficient in polynomials])

@@ -306,6 +306,7 @@ class Unknowns:
 
     @cached_property
     def _margins(self) -> _Margins:
+        """Stacked solutions have inverses, to be scaled by the errors' variance. Other fits have covariances."""
         interval, fits = self._question.interval, self._fits
         assert interval
         if isinstance(fits, Solutions):
@@ -327,7 +328,9 @@ class Unknowns:
             noises = [scale * (fit.error_variance or 0) for scale, fit in zip(scales, fits.values())]
             are_undefined = np.array([not fit.covariance.column(fit.solution.places[0]) for fit in fits.values()])
         scale_pairs, noise_pairs = (moderate.pairs(map(Fraction.as_integer_ratio, each)) for each in (scales, noises))
-        return _Margins(matrices, scale_pairs, noise_pairs.scaled(1 if interval.of_new_row else 0), are_undefined)
+        if not interval.of_new_row:
+            noise_pairs = DoubleDoubles.zeros(len(scales))
+        return _Margins(matrices, scale_pairs, noise_pairs, are_undefined)
 
 
 def _nearest(balls: Balls) -> Rounded:

@@ -12,12 +12,15 @@ from regress.statistics import Annotations
 from regress.statistics.forms import DesignRows
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Predictor, Wanted
+from regress.sums.plan import Plan
 from regress.terms.other_table import OtherTable
 
 if TYPE_CHECKING:
     from regress.fast.group_rows import GroupRows
 
 _MOST_PREDICTORS_KEPT = 10_000
+_ROWS_TIMES_DEGREE = 1 << 20  # a bound on the memory that the terms of one piece take
+_FEWEST_ROWS = 4096  # in a piece, to repay the calls into NumPy
 
 
 class Matched(NamedTuple):
@@ -42,7 +45,7 @@ class FitAnnotator:
         self._predictors: dict[Key, Predictor] = {}
 
     def annotate(self, rows: Rows) -> Iterator[Annotations]:
-        for batch in rows.batches:
+        for batch in self._in_pieces(rows.batches):
             if self._other:
                 batch = self._other.as_fitted(batch)
             if self._keys and repays(len(batch.lines), ROWS_FOR_LIMBS) and self._all_groups:
@@ -50,6 +53,21 @@ class FitAnnotator:
                 yield from done
             for _, predictor, part, design_rows in self.matched(batch, rows.audit):
                 yield Annotations(part.lines, predictor.values(part, design_rows))
+
+    def _in_pieces(self, batches: Iterator[Batch[AnyVector]]) -> Iterator[Batch[AnyVector]]:
+        """High powers are far longer than the cells that they come from, so fewer rows are taken at once."""
+        for batch in batches:
+            length = len(batch.lines)
+            if not batch.in_numpy or length <= self._most_rows:
+                yield batch
+            else:
+                yield from (batch.take(slice(i, i + self._most_rows)) for i in range(0, length, self._most_rows))
+
+    @cached_property
+    def _most_rows(self) -> int:
+        fit = next(iter(self._fits.values()), None)
+        degree = Plan.of_products(fit.design.model).degree if fit else 1
+        return max(_FEWEST_ROWS, int(_ROWS_TIMES_DEGREE / degree))
 
     @cached_property
     def _all_groups(self) -> "GroupRows | None":

@@ -193,6 +193,7 @@ class UnitVariances:
         return Inverses(moderate.pairs(self._ratios()).reshaped(1, self._width, self._width))
 
     def _in_double_doubles(self, rows: DesignRows) -> Variances:
+        """With effects whose levels are too many to keep, a few rows at a time."""
         design, effects, length = self._fit.design, self._fit.effects, rows.length
         if not effects or rows.levels is None:
             return in_double_doubles(entries_of(design, rows), self._inverses, np.zeros(length, np.int64))
@@ -226,6 +227,7 @@ class UnitVariances:
         return whole
 
     def _of_levels(self, effects: LevelVectors, levels: Ints) -> _OfLevels:
+        """Each place adds to V·m in turn, for the levels whose mean there is not 0."""
         inverse, roots = self._inverses.entries[0], self._inverses.roots[0]
         constants = DoubleDoubles.of(np.ones(len(levels))) / moderate.pairs_of(effects.weights.take(levels))
         reaches = np.sqrt(constants.high)

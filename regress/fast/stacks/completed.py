@@ -34,6 +34,8 @@ def completed_fits(data: Data, fits: Fits, needs: Needs) -> Fits | None:
 
 
 class CompletedFits(Fits):
+    """Making it reads the rows again."""
+
     def __init__(self, data: Data, solutions: Solutions, needs: Needs) -> None:
         super().__init__(solutions.fits.sums, solutions.fits.fitter)
         self.has_classical_errors = not needs.sandwich
