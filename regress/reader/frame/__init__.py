@@ -6,7 +6,6 @@ arrays.py    the forms in which its values are held
 values.py    a value -> its cell
 survey.py    the columns -> a schema
 scan.py      the cells -> batches of exact numbers, less the rows of totals that labels.py finds
-truths.py    lets a test spell TRUE and FALSE in any case
 keys.py      the text of a key -> its value
 """
 
@@ -23,7 +22,6 @@ from regress.reader.frame.keys import key_reader
 from regress.reader.frame.scan import ChunkRunner, FrameParser, FramePass, GaplessParser, columns_read, run_each
 from regress.reader.frame.survey import Survey
 from regress.reader.frame.tables import Table, table_of
-from regress.reader.frame.truths import in_any_case
 from regress.reader.frame.values import cell
 from regress.reader.layout import Hints
 from regress.reader.totals import label_columns
@@ -62,8 +60,6 @@ class Frame:
         return run_each(self._table, [self._runner(*job) for job in jobs])
 
     def _runner(self, selection: Selection, new_task: Callable[[], Task[T]]) -> ChunkRunner[T]:
-        if selection.test:
-            selection = selection._replace(test=in_any_case(selection.test, self.schema))
         conventions = Conventions(".", False, self._hints.missing, self._hints.not_missing, self._day_first(selection))
         parser_type = FrameParser if self._loses_rows else GaplessParser
         parser = parser_type(self.schema, selection, conventions)
