@@ -11,7 +11,7 @@ import numpy as np
 
 from regress.core.ndarrays import AnyInts, Flags, Floats, Ints
 from regress.fast.stacks.double_doubles import Balls
-from regress.statistics.tails import _FRACTION_TOLERANCE, _SERIES_TOLERANCE, _log_gamma_ratio, _stirling, f_tail
+from regress.statistics.tails import FRACTION_TOLERANCE, SERIES_TOLERANCE, f_tail, log_gamma_ratio, stirling
 
 _USUAL_F = 1e60  # Between this and its reciprocal, nothing nears the ends of a double's range.
 _USUAL_DF = 1 << 26  # Below it, a square of half the degrees of freedom is exact.
@@ -72,7 +72,7 @@ def _beta_tails(f: Floats, above: Ints, df: Ints) -> Floats:
 
 def _log_gamma_ratio_of(both: float) -> float:
     small, large = divmod(both, _USUAL_DF)
-    return _log_gamma_ratio(small / 2, large / 2)
+    return log_gamma_ratio(small / 2, large / 2)
 
 
 def _beta_terms(m: int, a: Floats, b: Floats, x: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -84,7 +84,7 @@ def _beta_terms(m: int, a: Floats, b: Floats, x: Floats, y: Floats) -> tuple[Flo
 
 def _gamma_tails(a: Floats, x: Floats) -> Floats:
     excess = (x - a) / a
-    exponents = a * (_logs(x / a, excess, excess > -0.5) - excess) - _mapped_once(_stirling, a)
+    exponents = a * (_logs(x / a, excess, excess > -0.5) - excess) - _mapped_once(stirling, a)
     slopes = mapped(math.exp, exponents) * np.sqrt(a / (2 * math.pi))
     far, near = x > a + 1, x <= a + 1
     tails = np.empty(len(x))
@@ -102,7 +102,7 @@ def _gamma_series(a: Floats, x: Floats) -> Floats:
     totals = np.zeros(len(x))
     terms = 1 / a
     m = 0
-    while (terms > totals * _SERIES_TOLERANCE).any():
+    while (terms > totals * SERIES_TOLERANCE).any():
         m += 1
         totals += terms
         terms = terms * x / (a + m)
@@ -123,7 +123,7 @@ def _continued_fractions(first: Floats, terms: Terms, parameters: list[Floats]) 
         d = 1 / (b + a * d)
         change = c * d
         values = values * change
-        ending = np.flatnonzero(are_open & ~(np.abs(change - 1) > _FRACTION_TOLERANCE))
+        ending = np.flatnonzero(are_open & ~(np.abs(change - 1) > FRACTION_TOLERANCE))
         results[rows[ending]] = values[ending]
         are_open[ending] = False
         if 2 * np.count_nonzero(are_open) <= len(rows):

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 from regress.core.errors import Origin, RegressError
 from regress.core.sharing import widen_pipe
+from regress.core.shelf import cannot_spool
 from regress.core.text import encode
 
 PAUSE = b""  # the chunk by which a live source says that it would have to wait for more
@@ -37,8 +38,7 @@ class Spool:
                 written = self._file.write(data)
                 data = data[written:]
         except OSError as error:
-            message = f"cannot write a temporary file: {error.strerror}; set TMPDIR to another folder"
-            raise RegressError(message) from None
+            raise cannot_spool(error) from None
 
     def chunks(self, size: int) -> Iterator[bytes]:
         if self._file:

@@ -15,8 +15,8 @@ from regress.statistics import log
 _TINY = 1e-300  # Below this a double may be short of digits, or zero.
 _HUGE_F = 1e99  # Its tail is 0 already, and it is far from overflowing.
 _STIRLING_SERIES_FROM = 30
-_FRACTION_TOLERANCE = 2e-15
-_SERIES_TOLERANCE = 1e-17
+FRACTION_TOLERANCE = 2e-15
+SERIES_TOLERANCE = 1e-17
 _QUANTILE_TOLERANCE = 1e-11
 
 
@@ -78,7 +78,7 @@ def _f_sides(f: Fraction | float, above: int, df: int | None) -> _Sides:
     log_y = math.log1p(-x) if x < 0.5 else math.log(max(y, _TINY))
 
     small, large = sorted((a, b))
-    slope = math.exp(a * log_x + b * log_y + _log_gamma_ratio(small, large) - math.lgamma(small))  # xᵃ·yᵇ / B(a, b)
+    slope = math.exp(a * log_x + b * log_y + log_gamma_ratio(small, large) - math.lgamma(small))  # xᵃ·yᵇ / B(a, b)
     if a * y >= b * x:
         more = slope / _beta_fraction(a, b, x, y)
         return _Sides(1 - more, more, slope)
@@ -90,7 +90,7 @@ def _gamma_sides(a: float, x: float) -> _Sides:
     """Return the sides of x in the gamma distribution of shape a."""
     excess = (x - a) / a
     log_ratio = math.log1p(excess) if excess > -0.5 else math.log(max(x / a, _TINY))
-    slope = math.exp(a * (log_ratio - excess) - _stirling(a)) * math.sqrt(a / (2 * math.pi))  # xᵃ·e⁻ˣ / Γ(a)
+    slope = math.exp(a * (log_ratio - excess) - stirling(a)) * math.sqrt(a / (2 * math.pi))  # xᵃ·e⁻ˣ / Γ(a)
     if x > a + 1:
         more = slope / _continued_fraction(x - a + 1, lambda m: (m * (a - m), x - a + 1 + 2 * m))
         return _Sides(1 - more, more, slope)
@@ -98,14 +98,14 @@ def _gamma_sides(a: float, x: float) -> _Sides:
     return _Sides(less, 1 - less, slope)
 
 
-def _log_gamma_ratio(small: float, large: float) -> float:
+def log_gamma_ratio(small: float, large: float) -> float:
     """Return log(Γ(small + large) / Γ(large)). A difference of log Γ itself would lose digits for many rows."""
     total = small + large
     leading = (large - 0.5) * math.log1p(small / large) + small * math.log(total) - small
-    return leading + _stirling(total) - _stirling(large)
+    return leading + stirling(total) - stirling(large)
 
 
-def _stirling(z: float) -> float:
+def stirling(z: float) -> float:
     """Return what Stirling's formula leaves of log Γ(z)."""
     if z < _STIRLING_SERIES_FROM:
         return math.lgamma(z) - (z - 0.5) * math.log(z) + z - math.log(2 * math.pi) / 2
@@ -117,7 +117,7 @@ def _gamma_series(a: float, x: float) -> float:
     total = 0.0
     term = 1 / a
     m = 0
-    while term > total * _SERIES_TOLERANCE:
+    while term > total * SERIES_TOLERANCE:
         m += 1
         total += term
         term = term * x / (a + m)
@@ -142,7 +142,7 @@ def _continued_fraction(first: float, terms: Callable[[int], tuple[float, float]
     c, d = first, 0.0  # the ratio of a convergent's numerator to the last one's, and the inverse for denominators
     change = 0.0
     m = 0
-    while abs(change - 1) > _FRACTION_TOLERANCE:
+    while abs(change - 1) > FRACTION_TOLERANCE:
         m += 1
         a, b = terms(m)
         c = b + a / c
