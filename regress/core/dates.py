@@ -204,7 +204,10 @@ def written(time: Fraction | float, *, is_duration: bool) -> str | None:
     if is_duration:
         minutes, spare_seconds = divmod(abs(whole), 60)
         hours, minutes = divmod(minutes, 60)
-        return f"{'-' if whole < 0 else ''}{hours}:{minutes:02}:{spare_seconds:02}" if hours < _MOST_HOURS else None
+        if hours >= _MOST_HOURS:
+            return None
+        sign = "-" if whole < 0 else ""
+        return f"{sign}{hours}:{minutes:02}:{spare_seconds:02}"
     try:
         return (EPOCH + timedelta(seconds=whole)).isoformat().replace("+00:00", "Z")
     except OverflowError:

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from regress.core.batch import Batch, Indexes, Input, Rows, T, Task, as_list
+from regress.core.batch import AnyVector, Batch, Indexes, Input, Rows, T, Task, as_list
 from regress.core.column import Column
 from regress.core.evidence import Evidence
 from regress.core.extremes import Extremes, Sighting, Suspect, is_nines, may_be_lone_code
 from regress.core.vector import Vector
 
-Weigh = Callable[[Batch[Any]], Vector | None]
+Weigh = Callable[[Batch[AnyVector]], Vector | None]
 
 
 class Tie(NamedTuple):
@@ -37,12 +37,12 @@ class Watching(Task[T]):
     def finish(self) -> object:
         return self._task.finish()
 
-    def _watched(self, rows: Rows) -> Iterator[Batch[Any]]:
+    def _watched(self, rows: Rows) -> Iterator[Batch[AnyVector]]:
         for batch in rows.batches:
             yield batch  # first, so that the task says what is wrong with a weight
             self._note(batch, rows.audit.evidence)
 
-    def _note(self, batch: Batch[Any], evidence: Evidence) -> None:
+    def _note(self, batch: Batch[AnyVector], evidence: Evidence) -> None:
         inputs = [cell for cell in batch.vectors if not cell.is_time]
         if batch.in_numpy:
             inputs = self._note_by_bounds(batch, inputs, evidence)
@@ -53,7 +53,7 @@ class Watching(Task[T]):
             vector = used.vectors[cell]
             self._record(cell.column, vector.scale, _extremes(vector, used.lines), evidence)
 
-    def _note_by_bounds(self, batch: Batch[Any], inputs: list[Input], evidence: Evidence) -> list[Input]:
+    def _note_by_bounds(self, batch: Batch[AnyVector], inputs: list[Input], evidence: Evidence) -> list[Input]:
         """Deal with the inputs whose lowest and highest values tell all, and return the others."""
         from regress.fast.ends import bounds
 
@@ -75,7 +75,7 @@ class Watching(Task[T]):
         self._seen.note_extremes(column, extremes)
         self._familiar[column, scale] = _familiar(self._seen.extremes[column], scale)
 
-    def _used(self, batch: Batch[Any]) -> Batch[Any] | None:
+    def _used(self, batch: Batch[AnyVector]) -> Batch[AnyVector] | None:
         """The rows whose weight is not 0, if there are any."""
         weights = batch.apply(self._weigh) if self._weigh else None
         if weights is None or weights.least_sign() > 0:

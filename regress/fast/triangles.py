@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from operator import mul
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from regress.core.audit import Key
-from regress.core.batch import Batch
+from regress.core.batch import AnyVector, Batch
 from regress.core.column import Column
 from regress.sums.accumulate import add_triangles
 from regress.sums.plan import Plan
@@ -27,7 +27,7 @@ class FastTriangles:
         self._triangles: dict[Key, Sums] = {}
         self._products: ProductSums | None = None
 
-    def pieces(self, batch: Batch[Any]) -> Iterator[Batch[Any]]:
+    def pieces(self, batch: Batch[AnyVector]) -> Iterator[Batch[AnyVector]]:
         """Yield the batch's rows in the sizes, and in the kind of vector, in which they are summed soonest."""
         if not batch.in_numpy:
             yield batch
@@ -38,14 +38,14 @@ class FastTriangles:
             piece = batch if rows <= step else batch.take(slice(start, start + step))
             yield piece.in_python() if self._suits_moments(piece) else piece
 
-    def _suits_moments(self, batch: Batch[Any]) -> bool:
+    def _suits_moments(self, batch: Batch[AnyVector]) -> bool:
         """Whether about half the terms or more are powers of one, and very long."""
         if len(self._plan.powers) < self._plan.terms // 2:
             return False
         bits = max((vector.size.bit_length() for vector in batch.vectors.values()), default=0)
         return bool(self._plan.degree * bits > _BITS_FOR_MOMENTS)
 
-    def add(self, key: Key, terms: list[Any], weights: Any) -> bool:
+    def add(self, key: Key, terms: list[AnyVector], weights: AnyVector) -> bool:
         """Add these rows, in Columns or in Limbs, to a group's triangle. Return False to decline them."""
         if not isinstance(terms[0], Column):
             triangles = self._by_blas(key, terms, weights)
@@ -56,7 +56,7 @@ class FastTriangles:
         add_triangles(self._triangles, ((key, sums) for sums in triangles))
         return True
 
-    def _by_blas(self, key: Key, terms: list[Any], weights: Any) -> list[Sums]:
+    def _by_blas(self, key: Key, terms: list[AnyVector], weights: AnyVector) -> list[Sums]:
         """Return the sums that are ready. Without groups they stay in NumPy from batch to batch, until `finish`."""
         from regress.fast.products import ProductSums
 

@@ -16,6 +16,8 @@ _MOST_NAMES_LISTED = 30
 
 
 class Coefficients(FitReport):
+    """A line has the group's key, the slopes, any intercept, and then the statistics."""
+
     takes = DELIMITED | {"--stats"}
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> Lines:

@@ -10,6 +10,8 @@ from regress.reports.report import TableReport
 
 
 class Columns(TableReport):
+    """Gives the separator, the decimal mark, the header's place and the facts of each column."""
+
     flag = "--columns"
     excludes = frozenset({"--merge"})
 

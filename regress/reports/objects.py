@@ -56,6 +56,7 @@ class ObjectMaker:
             yield self._from_table(group, iter(values), t_df, self._options.confidence) | self._from_fit(group)
 
     def _from_table(self, group: GroupFit, values: Iterator[Value], t_df: int | None, level: Fraction) -> Object:
+        """Return a group's fields. `values` is its row of a table: coefficients, se, t, p, then other statistics."""
         model, design = self._fits.model, self._fits.design
         count = len(design.names)
         coefficients, se, t, p = (list(islice(values, count)) for _ in range(4))

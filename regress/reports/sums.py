@@ -12,6 +12,8 @@ from regress.sums.traces import OnlyTraces, Trace
 
 
 class StoredSums(SumsReport):
+    """Gives the lines of a file of sums. Input without rows is no error here."""
+
     flag = "--sums"
     excludes = SANDWICH
 

@@ -57,6 +57,7 @@ class Review:
         self._conclude()
 
     def _see(self, group: GroupFit) -> None:
+        """Note a group's failure, or else try on its fit each check that has had nothing to say so far."""
         whose = f"group {quoted(', '.join(group.key))}: " if group.key else ""
         if not group.fit:
             self._failures += 1

@@ -159,8 +159,10 @@ class LevelVectors:
         """Whether `_sparse_outer` is quicker than `outer`, which takes `times` by so many classes or else by level."""
         rows = self._digit_rows()
         parts = times.size.bit_length() // BITS + 1
-        left_rows = rows if classes else rows + 2 * parts * self.size
-        dense_cost = rows * left_rows * (self.count + _PYTHON_COST * (classes or 1))
+        if classes:
+            dense_cost = rows * rows * (self.count + _PYTHON_COST * classes)
+        else:
+            dense_cost = rows * (rows + 2 * parts * self.size) * (self.count + _PYTHON_COST)
         entries = sum(np.bincount(term.levels, minlength=self.count) for term in self._terms)
         pairs = int(np.sum(entries * (entries + 1) // 2))
         return (pairs * _SCATTER_COST + triangle_size(self.size) * _PYTHON_COST) * (parts + 1) < dense_cost

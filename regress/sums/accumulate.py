@@ -1,7 +1,7 @@
 """From batches of rows to sums."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from regress.core.audit import Key
 from regress.core.batch import AnyVector, Batch, Input, Labels, Rows, Task
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from regress.fast.triangles import FastTriangles
     from regress.sums.levels import Tables, Tabulator
 
-Evaluate = Callable[[Batch[Any]], tuple[list[Any], Any]]  # gives the terms, and the weights or None
+# This gives the terms, and the weights or None.
+Evaluate = Callable[[Batch[AnyVector]], tuple[list[AnyVector], AnyVector]]
 
 _WEIGHTS = Input(-1)  # among packed vectors
 _PRODUCTS_FOR_FAST = 5_000  # in a batch; fewer take no longer than importing the accelerator
@@ -28,7 +29,7 @@ class PartialSums(NamedTuple):
 
     triangles: dict[Key, Sums]  # unless they are among the tables
     tables: "Tables"
-    held: list[Batch[Any]]  # rows that would take more room as sums
+    held: list[Batch[AnyVector]]  # rows that would take more room as sums
 
 
 class Accumulator(Task[None]):
@@ -48,7 +49,7 @@ class Accumulator(Task[None]):
         self._table_plans = plan.with_keys()
         self._tabulators: dict[Columns, Tabulator] = {}
         self._is_holding = may_hold and is_worth_holding(plan)
-        self._held: list[Batch[Any]] = []
+        self._held: list[Batch[AnyVector]] = []
 
     def take(self, rows: Rows) -> None:
         for batch in rows.batches:
@@ -59,7 +60,7 @@ class Accumulator(Task[None]):
             else:
                 self.add(batch)
 
-    def _hold(self, batch: Batch[Any]) -> None:
+    def _hold(self, batch: Batch[AnyVector]) -> None:
         """Keep the batch, or if the rows kept have outgrown their sums, sum them all and hold no more."""
         batch.apply(self._evaluate)  # This raises any error now, while the block's place in the file is known.
         self._held.append(batch)
@@ -71,7 +72,7 @@ class Accumulator(Task[None]):
             self._held = []
             self._is_holding = False
 
-    def add(self, batch: Batch[Any]) -> None:
+    def add(self, batch: Batch[AnyVector]) -> None:
         if not self._fast and repays(len(batch.lines) * self._plan.terms**2, _PRODUCTS_FOR_FAST):
             from regress.fast.triangles import FastTriangles
 
@@ -80,7 +81,7 @@ class Accumulator(Task[None]):
         for piece in pieces:
             self._add_piece(piece)
 
-    def _add_piece(self, batch: Batch[Any]) -> None:
+    def _add_piece(self, batch: Batch[AnyVector]) -> None:
         terms, weights = batch.apply(self._evaluate)
         if self._table_plans:
             self._add_to_tables(batch.labels, terms, weights)
@@ -96,7 +97,8 @@ class Accumulator(Task[None]):
         sums = Sums.of([term.column() for term in terms], weights.column() if weights else None)
         add_triangles(self._triangles, [(key, sums)])
 
-    def _add_to_tables(self, labels: dict[int, Labels], terms: list[Any], weights: Any) -> None:
+    def _add_to_tables(self, labels: dict[int, Labels], terms: list[AnyVector], weights: AnyVector) -> None:
+        """Add the weighted products that the plan wants by level, to the table of each set of label columns."""
         import numpy as np
 
         from regress.core.limbs import Limbs

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from regress.core.audit import Audit, Key
-from regress.core.batch import Batch, Data, Dialect, Labels, Selection, T, Task, as_list
+from regress.core.batch import AnyVector, Batch, Data, Dialect, Labels, Selection, T, Task, as_list
 from regress.core.cells import ROUNDED_DIGITS
 from regress.core.evidence import Evidence
 from regress.core.jobs import Job, Tally
@@ -83,7 +83,7 @@ def watching(new_task: Callable[[], Task[T]], model: Model) -> Callable[[], Task
     return partial(Watching, new_task, partial(weights_of, model) if model.weights else None)
 
 
-def weights_of(model: Model, batch: Batch[Any]) -> Vector | None:
+def weights_of(model: Model, batch: Batch[AnyVector]) -> Vector | None:
     weights: Vector | None = model.weigh(Evaluator(batch))
     return weights
 

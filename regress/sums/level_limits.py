@@ -1,9 +1,9 @@
 """The limits on how many groups, levels and effects there may be."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from regress.core import limits
-from regress.core.batch import Batch
+from regress.core.batch import AnyVector, Batch
 from regress.core.errors import RegressError, listed
 from regress.terms.design import least_columns, refuse_many_columns
 from regress.terms.model import Model
@@ -22,7 +22,7 @@ class LevelLimits:
         self._model = model
         self._is_used: dict[int, Flags] = {}  # by column, then by the level's code
 
-    def check(self, batch: Batch[Any]) -> None:
+    def check(self, batch: Batch[AnyVector]) -> None:
         import numpy as np
 
         for column, labels in batch.labels.items():

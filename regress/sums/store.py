@@ -132,6 +132,7 @@ def _level_orders(model: Model) -> list[tuple[int, tuple[str, ...]]]:
 
 
 def _model(model: Model) -> Fields:
+    """Return the model as it is stored, with its columns numbered from 1."""
     fields: Fields = {
         "predictors": [_term(term) for term in model.predictors],
         "response": _term(model.response),

@@ -113,6 +113,7 @@ def _refuse_defaults_beside(spread: Term | None, request: Request) -> None:
 
 
 def _from_formula(text: str, other_labels: list[Label], schema: Schema, taken: set[int]) -> _Equation:
+    """Return what a formula says. A dot is refused if it leaves in doubt whether a column is a predictor."""
     from regress.terms.formula import read_formula
 
     formula = read_formula(text, schema, taken)

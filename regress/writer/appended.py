@@ -19,6 +19,7 @@ from regress.writer.style import Style
 
 
 def appended(added: AddedColumns, options: Options, later_notes: Notes, on_terminal: bool) -> Iterator[str | bytes]:
+    """Yield any header, and then the text of each block of rows as it is read and annotated."""
     table = added.data
     assert isinstance(table, Table)
     style = Style.of(options, added.dialect, on_terminal)

@@ -123,6 +123,7 @@ def _fitted(unset: _Table, digits: int | None) -> list[str]:
 
 
 def _estimate_columns(findings: Findings, density: _Density) -> _Columns:
+    """Return the texts of the table of coefficients, by column. Each column starts with its heading."""
     estimates = findings.estimates
     precise = Style(digits=findings.estimate_digits).number
     usual = Style(digits=density.digits).number

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from regress.core import cells
 from regress.core.audit import Audit, Key
-from regress.core.batch import Batch, Rows, T, Task
+from regress.core.batch import AnyVector, Batch, Kept, Rows, T, Task
 from regress.core.errors import Origin, RegressError
 from regress.core.jobs import Tally, first_error
 from regress.core.switch import repays
@@ -49,7 +49,7 @@ class FramePass(Generic[T]):
 
     def __init__(self, table: Table, runner: "ChunkRunner[T]") -> None:
         self.audit = runner.audit
-        self.kept: list[Any] = []
+        self.kept: list[Kept] = []
         self._table = table
         self._runner = runner
 
@@ -102,7 +102,7 @@ class ChunkRunner(Generic[T]):
         self._origin = self._origin._replace(lines_before=self._origin.lines_before + length)
         return result
 
-    def _batches(self, chunk: Chunk, length: int, audit: Audit) -> Iterator[Batch[Any]]:
+    def _batches(self, chunk: Chunk, length: int, audit: Audit) -> Iterator[Batch[AnyVector]]:
         """The rows that the accelerator takes, if it repays, and then all the others."""
         arrays = {place: chunk[column] for place, column in self._columns.items()}
         totals = {row for column, finder in self._total_finders.items() for row in finder.rows(chunk[column])}
