@@ -24,10 +24,8 @@ from regress.terms.expression import (
     refuse_long,
 )
 from regress.terms.functions import CLOCK, FUNCTIONS, NUMBER, SYNONYMS, TIME
-from regress.terms.tokens import COMPARISON_SIGNS, NAME, TOKEN, holds_test, outside_brackets, parted, unquoted
+from regress.terms.tokens import COMPARISON_SIGNS, NAME, TOKEN, holds_test, unquoted
 from regress.terms.typed import typed_number
-
-__all__ = ["TOKEN", "Tree", "built", "outside_brackets", "parse", "parse_test", "parted", "unquoted"]
 
 # Python's spelling of each sign. R's & | ! bind as loosely as Python's words do.
 _IN_PYTHON = {sign: sign for sign in ("+", "-", "*", "/", "**", "(", ")", ",", *COMPARISON_SIGNS)}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from regress.core.batch import AnyVector, Batch, Indexes
-from regress.core.schema import LOGICAL, Schema
+from regress.core.schema import Schema
 from regress.terms.expression import Evaluator, compared_texts, connected
 from regress.terms.parse import parse_test
 
@@ -16,9 +16,6 @@ class Where:
         self.inputs = self._node.inputs
         self.labels = self._node.labels
         self.texts = compared_texts([self._node])
-        for column in self.labels:
-            if schema.kinds[column] == LOGICAL:  # A frame spells its bools in one way.
-                self.texts[column] &= {"TRUE", "FALSE"}
 
     def passing(self, batch: Batch[AnyVector]) -> Indexes:
         passes = Evaluator(batch).checked(self._node, "the test of --where").signs()
