@@ -325,7 +325,8 @@ class Unknowns:
             )
             matrices = moderate.pairs(column.get(j, 0).as_integer_ratio() for column in columns for j in places)
             scales = [fit.critical_t(interval.level) ** 2 for fit in fits.values()]
-            noises = [scale * (fit.error_variance or 0) for scale, fit in zip(scales, fits.values())]
+            variances = (fit.error_variance for fit in fits.values())
+            noises = [scale * variance if variance else Fraction(0) for scale, variance in zip(scales, variances)]
             are_undefined = np.array([not fit.covariance.column(fit.solution.places[0]) for fit in fits.values()])
         scale_pairs, noise_pairs = (moderate.pairs(map(Fraction.as_integer_ratio, each)) for each in (scales, noises))
         if not interval.of_new_row:
