@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import seeds
+from conftest import ROOT, seeds
 
 from regress import fit
 from regress.core.batch import Dialect, Task
@@ -420,3 +420,19 @@ def test_a_name_that_is_also_a_formula_is_refused(name, column, other, regress):
 def test_advice_under_a_formula_speaks_of_the_formula(regress):
     assert "add it to the formula, as days(day)" in regress(VISITS, "y ~ .").err
     regress(VISITS, "y ~ .", "--strict").refuses("in place of the dot")
+
+
+@pytest.mark.parametrize(
+    ("asked", "days"),
+    [
+        ("2026-11:2027-02:1month", ["2026-11-01", "2026-12-01", "2027-01-01", "2027-02-01"]),
+        ("2028-01-31:2028-04-29:1month", ["2028-01-31", "2028-02-29", "2028-03-31"]),
+        ("2027-07-15:2026-12-01:-3 months", ["2027-07-15", "2027-04-15", "2027-01-15"]),
+        ("2027-01-01T00:30+02:00:2027-02-02:1month", ["2027-01-01T00:30:00+02:00", "2027-02-01T00:30:00+02:00"]),
+    ],
+)
+def test_a_range_by_months_is_its_points(asked, days, regress):
+    sales, formula = (ROOT / "testdata" / "sales.csv").read_text(), "sales ~ days(day) + factor(month(day))"
+    one_by_one = regress(sales, formula, *(word for day in days for word in ("--at", day)))
+    assert regress(sales, formula, "--at", asked) == one_by_one and one_by_one.out.count("\n") == len(days)
+    regress(sales, formula, "--at", "2027-01:2027-05:1m").refuses("3months", status=2)

@@ -7,6 +7,7 @@ These use only integer arithmetic, so that each takes a number or a NumPy array 
 [2024, 1, 2, 29, 4, 9]
 """
 
+from fractions import Fraction
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -66,3 +67,18 @@ def _months_from_march(days: Whole) -> Whole:
 def _remainder(number: Whole, divisor: int) -> Whole:
     """NumPy divides by a constant many times sooner than it takes a remainder."""
     return number - number // divisor * divisor
+
+
+def months_later(seconds: Fraction, months: int) -> Fraction:
+    """Return the same time of day on the same day of another month, or on its last day if it has no such day.
+
+    >>> months_later(Fraction(30 * 86400), 1) / 86400  # from 31 January 1970 to 28 February
+    Fraction(58, 1)
+    """
+    import numpy as np
+
+    days, time_of_day = divmod(seconds, 86400)
+    first_of_month = np.datetime64(days, "D").astype("datetime64[M]")
+    first_days = (first_of_month + np.array([0, months, months + 1])).astype("datetime64[D]").astype(int).tolist()
+    this_month, that_month, month_after = map(int, first_days)
+    return min(that_month + days - this_month, month_after - 1) * 86400 + time_of_day

@@ -1,6 +1,7 @@
 """The points of `--at`: rows that are given as options."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import timedelta, timezone
 from fractions import Fraction
@@ -13,6 +14,7 @@ from regress.core.column import Column
 from regress.core.errors import RegressError, UsageError, counted, listed, quoted
 from regress.core.schema import Schema
 from regress.core.text import composed
+from regress.terms.calendar import months_later
 from regress.terms.expression import ONE, Variable, as_decimal, cell
 from regress.terms.model import Model
 from regress.terms.term import column_of
@@ -31,6 +33,17 @@ class Range(NamedTuple):
     step: Fraction  # in seconds, for times
     length: int
     offset: Fraction = Fraction(0)  # of the first time's zone from UTC, in seconds
+    months: int = 0  # If not 0, the range goes by so many months, from the time on the `clock`; its step is then a day.
+    clock: Fraction = Fraction(0)
+
+    def values(self, first: Fraction, rows: range) -> Column:
+        """Return these of its points."""
+        if self.months:
+            shifts = (months_later(self.clock, row * self.months) - self.clock for row in rows)
+            return Column.of([(first + shift).as_integer_ratio() for shift in shifts])
+        both = Column.of([first.as_integer_ratio(), self.step.as_integer_ratio()])
+        first_numerator, step_numerator = both.values
+        return Column([first_numerator + row * step_numerator for row in rows], both.scale)
 
 
 class Points(NamedTuple):
@@ -59,10 +72,10 @@ class Points(NamedTuple):
 
     def _in_equal_batches(self) -> Iterator[Batch[Column]]:
         labels = {column: Labels([1], ["", text]) for column, text in self.texts.items() if isinstance(column, int)}
-        step, length, _ = self.range or Range(Fraction(0), 1)
-        for start in range(0, length, _BATCH_ROWS):
-            rows = range(start, min(start + _BATCH_ROWS, length))
-            vectors = {source: _progression(first, step, rows) for source, first in self.values.items()}
+        extent = self.range or Range(Fraction(0), 1)
+        for start in range(0, extent.length, _BATCH_ROWS):
+            rows = range(start, min(start + _BATCH_ROWS, extent.length))
+            vectors = {source: extent.values(first, rows) for source, first in self.values.items()}
             yield Batch([0] * len(rows), vectors, labels)
 
     def shown(self, batch: Batch[Column]) -> list[Column | list[str]]:
@@ -75,17 +88,11 @@ class Points(NamedTuple):
         column = batch.vectors[variable]
         if not (variable.is_time and self.range):
             return column
-        step, _, offset = self.range
+        step, offset = self.range.step, self.range.offset
         to_clock = 0 if variable.on_the_clock else offset
         are_days = not offset and self.values[variable] % _DAY == 0 and step % _DAY == 0
         clocks = (Fraction(numerator, column.scale) + to_clock for numerator in column.values)
         return [_iso_date(clock) if are_days else _iso_time(clock, offset) for clock in clocks]
-
-
-def _progression(first: Fraction, step: Fraction, rows: range) -> Column:
-    both = Column.of([first.as_integer_ratio(), step.as_integer_ratio()])
-    first_numerator, step_numerator = both.values
-    return Column([first_numerator + row * step_numerator for row in rows], both.scale)
 
 
 def _iso_date(seconds: Fraction) -> str:
@@ -199,7 +206,7 @@ def _number_range(text: str, source: Input, schema: Schema) -> tuple[str, Range]
 
 
 def _time_range(text: str, source: Input, day_first: dict[int, bool], schema: Schema) -> tuple[str, Range] | None:
-    """Likewise for FIRST:LAST:DAYS. Times have colons of their own, so each is tried as the one between the two."""
+    """Likewise for a range of dates. Times have colons of their own, so each is tried as the one between the two."""
     if ":" not in text or _seconds(text, source, day_first) is not None:
         return None
     in_utc = source._replace(on_the_clock=False)
@@ -212,9 +219,21 @@ def _time_range(text: str, source: Input, day_first: dict[int, bool], schema: Sc
             continue
         if not (_is_dated(first_text, source) and _is_dated(last_text, source)):
             continue
-        step = _DAY * typed_number(days, ONE, schema)
+        if months := re.fullmatch(r"\s*(-?[0-9]{1,6}) ?months?\s*", days):
+            return first_text, _by_months(clock, last + clock - first, int(months[1]), offset=clock - first)
+        try:
+            step = _DAY * typed_number(days, ONE, schema)
+        except RegressError as error:
+            raise UsageError(f"{error.message}; a step is a number of days, or is written as 3months is") from None
         return first_text, Range(step, _length(first, last, step), offset=clock - first)
-    raise UsageError("this is no date or time such as 2024-01-31, nor a range by days such as 2024-01-01:2024-03-01:7")
+    raise UsageError("this is no date or time such as 2024-01-31, nor FIRST:LAST:STEP, as in 2024-01-01:2024-03-01:7")
+
+
+def _by_months(first: Fraction, last: Fraction, months: int, offset: Fraction) -> Range:
+    """Both times are on the first one's clock. No month is shorter than 28 days, which bounds the length."""
+    most = _length(first, last, Fraction(28 * _DAY * months))
+    length = bisect_left(range(most), True, key=lambda row: (months_later(first, row * months) - last) * months > 0)
+    return Range(Fraction(_DAY), length, offset, months, first)
 
 
 def _is_dated(text: str, source: Input) -> bool:

@@ -14,6 +14,7 @@ from regress.reports.plot.shapes import Bounds, Curve
 from regress.statistics import Interval
 from regress.statistics.linear_fit import LinearFit
 from regress.statistics.prediction import Predictor, Wanted
+from regress.terms.calendar import months_later
 from regress.terms.model import Model
 
 _SHORTEST_MONTH = 28 * DAY
@@ -75,7 +76,7 @@ class Tracer:
             return [start + direction * step * gap for step in range(math.ceil(abs(end - start) / gap))]
         months = direction * round(gap / _MEAN_MONTH)
         count = math.ceil(abs(end - start) / abs(months * _MEAN_MONTH)) + 1
-        times = (_months_later(start, step * months) for step in range(count))
+        times = (months_later(start, step * months) for step in range(count))
         return [time for time in times if direction * (end - time) > 0]
 
     def _rows_at(self, cells: Sequence[Fraction], like: Row) -> list[Row]:
@@ -99,13 +100,3 @@ class Tracer:
             band=Bounds(*map(broken, band)) if band else None,
             is_extrapolated=is_extrapolated,
         )
-
-
-def _months_later(seconds: Fraction, months: int) -> Fraction:
-    """Return the same time of day on the same day of another month, or on its last day if it has no such day."""
-    days, time_of_day = divmod(seconds, DAY)
-    day = np.datetime64(days, "D")
-    month = day.astype("datetime64[M]")
-    first_days = (month + np.array([0, months, months + 1])).astype("datetime64[D]").astype(int).tolist()
-    this_month, that_month, month_after = map(int, first_days)
-    return min(that_month + days - this_month, month_after - 1) * DAY + time_of_day
