@@ -114,6 +114,7 @@ def test_ways_to_name_a_coefficient(hypothesis, multiples, regress):
         ("a = ", "give a term"),
         ("a = 1/0", "divides by 0"),
         ("a = 99^99^99", "too large"),
+        ("a + b", "'a, b'"),
         ("a = 2019", "{2019}"),
         ("a-b = 0", "{a-b}"),
         pytest.param("(" * 2000 + "a + 1" + ")" * 2000, "nested", id="deep"),

@@ -10,7 +10,7 @@ A coefficient's name may itself hold those signs, as `wt*hp` does. So the longes
 import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from regress.core import limits
@@ -59,6 +59,8 @@ def _each_term(names: CoefficientNames) -> list[Hypothesis]:
 
 def _hypothesis(text: str, names: CoefficientNames) -> Hypothesis:
     refuse_long(len(text))
+    if max(accumulate(map(nesting, re.findall(TOKEN, text))), default=0) > limits.NESTING:
+        raise UsageError(f"it is nested more deeply than the limit of {limits.NESTING}")
     hypothesis = Hypothesis(text, [], [])
     echelon = Echelon()
     for claim in [text] if text in names.terms else _cut(text, [","]):
@@ -88,8 +90,16 @@ def _equations(claim: str, names: CoefficientNames) -> list[Restriction]:
         raise UsageError("a hypothesis is an equation, such as a = 2*b; for a test on one side, halve its p")
     sides = [_Side(text, names).whole() for text in _cut(claim, ["=", "=="])]
     if len(sides) == 1:
+        _refuse_sum_of_terms(claim, names)
         return sides
     return [left.less(right) for left, right in pairwise(sides)]
+
+
+def _refuse_sum_of_terms(claim: str, names: CoefficientNames) -> None:
+    """In a formula, a + b means both terms."""
+    parts = _cut(claim, ["+"])
+    if len(parts) > 1 and all(names.term(part) is not None for part in parts):
+        raise UsageError(f"write '{', '.join(parts)}' if each is to be 0, or '{claim} = 0' if their sum is")
 
 
 def _cut(text: str, signs: Iterable[str]) -> list[str]:
