@@ -134,6 +134,7 @@ def test_more_models_go_on_in_another_table(regress):
 def test_a_comparison_says_when_the_rows_differ(regress):
     """These have as many rows as each other."""
     assert "different rows" in regress(GAPS, "-s", "x ~ a", "x ~ b").out
+    assert "different responses" in regress(GAPS, "-s", "z ~ x", "log(z) ~ x").out
 
 
 @pytest.mark.parametrize(

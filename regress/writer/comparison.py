@@ -90,6 +90,8 @@ def closing(comparison: Comparison) -> list[str]:
     lines += [f"The rows do not determine ({number})." for number, model in enumerate(models, 1) if not model.by_term]
     if comparison.rows_differ:
         lines.append("The models have different rows, so their R-squared and AIC cannot be compared.")
+    elif len({model.response for model in models}) > 1:
+        lines.append("The models have different responses, so their AIC cannot be compared.")
     return lines
 
 
