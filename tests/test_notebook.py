@@ -85,6 +85,8 @@ def test_tests_are_the_commands(regress):
     assert each_term["region"] == model.test("region")
     with pytest.raises(RegressError, match="linear"):
         model.test("ads*price = 1")
+    with pytest.raises(RegressError, match="commas"):
+        model.test(["ads", "price"])
 
 
 def test_residuals_are_the_commands(regress):
@@ -113,10 +115,14 @@ def test_roots_are_the_commands(regress):
         assert model.solve({"sales": [30, None], "price": [2, 2]}) == [float(printed[1]), None]
     parabola = fit([(0, 1), (1, 0), (3, 4), (4, 9)], poly=2)
     assert (parabola.solve(4), parabola.solve(-1)) == ([-1, 3], [])
+    assert fit([(0, 1), (1, 3)]).solve([5, 7]) == fit({"x": [0, 1], "y": [1, 3]}).solve(np.array([5, 7])) == [2, 3]
     growth = fit({"x": [0, 1, 2], "y": [1, 2, 4]}, "log2(y) ~ x")
     assert growth.solve("y=8") == growth.solve(8, own_units=True) == growth.solve("log2(y)=3") == [3]
     with pytest.raises(RegressError, match="y=8"):
         growth.solve(8)
+    assert growth.solve([8, 16], own_units=True) == [3, 4]
+    with pytest.raises(RegressError, match="own_units"):
+        growth.solve([8, 16])
 
 
 def points_of(figure):

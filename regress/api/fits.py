@@ -1,13 +1,13 @@
 """A fitted model, for Python programs."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from regress.api.figures import figure_of_fits
 from regress.api.keywords import as_typed, is_table
-from regress.api.new_rows import as_table
+from regress.api.new_rows import as_table, as_unknowns
 from regress.api.values import Columns, added_columns, columns_of, double, warn
 from regress.core.audit import Key
 from regress.core.batch import Data
@@ -144,9 +144,11 @@ class Fit:
     ) -> list[Any]:
         """Each x at which the fit equals y, or with `interval` a tuple of x, lower and upper. A date is ISO text.
 
-        `at` holds any other columns, as in `{"z": 2}`. If y is a table of unknowns, each of its rows gets one x.
+        `at` holds any other columns, as in `{"z": 2}`. A list or a table of unknowns gets one x for each.
         """
         model, dialect, fit = self._fits.model, self._fits.sums.dialect, self._group.fit
+        if isinstance(y, Iterable) and not (isinstance(y, str) or is_table(y)):
+            y = as_unknowns(y, model, own_units=own_units)
         wanted = self._interval(interval, level)
         options = self._options.but(as_typed(solve=y if is_table(y) else [y], at=[] if at is None else [at]))
         [given], held = options.solve, next(iter(options.at), None)
@@ -170,6 +172,8 @@ class Fit:
     def test(self, hypothesis: str) -> Test: ...
     def test(self, hypothesis: str) -> Test | dict[str, Test]:
         """A Wald test of a term, or of equations such as `"a = 2*b, c = 0"`. With `"."`, one for each term, by name."""
+        if not isinstance(hypothesis, str):
+            raise UsageError("a hypothesis is one text; for a joint test, join its parts with commas")
         if not self._group.fit:
             raise RegressError(f"this group has no fit to test: {self._group.failure}")
         tests = [_as_test(result) for result in wald_tests(self._group.fit, hypothesis)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from regress.core.errors import RegressError
+from regress.core.errors import RegressError, UsageError
 from regress.reader.frame.tables import is_of_a_library, table_of
 from regress.terms.model import Model, column_of
 
@@ -24,6 +24,14 @@ def as_table(new: Any, model: Model) -> Any:
         pieces = table_of({"the column": new}).columns[0].pieces()
         return [(piece[row],) for piece in pieces for row in range(len(piece))]
     return [(value,) for value in new]
+
+
+def as_unknowns(values: object, model: Model, *, own_units: bool) -> object:
+    """A table of unknowns, from a sequence of the response's values."""
+    response = model.response
+    if len(response.variables) != 1 or (response.node.op != "cell" and not own_units):
+        raise UsageError("the response is an expression, so give a dict of its columns, or own_units=True")
+    return {model.schema.name(column_of(response.variables[0])): values}
 
 
 def _is_flat(new: Any) -> bool:
