@@ -103,6 +103,7 @@ class Across:
         terms = [term for term in terms if term.node.inputs]
         self.is_log = bool(terms) and all(_log_base(base_of(term.node)) for term in terms)
         self._reciprocal = _reciprocal_among(terms, rows)
+        self._ends = min(map(self.cell, rows)), max(map(self.cell, rows))
         self._is_duration = source.is_time and are_durations(map(self.cell, rows), source.format)
         self._is_in_days = source.is_time and not (
             self._is_duration and all(base_of(term.node).op == "seconds" for term in terms)
@@ -131,6 +132,13 @@ class Across:
         except RegressError:
             return False
         return bool(np.sign(here) == np.sign(there))
+
+    def is_near(self, cell: Fraction) -> bool:
+        """Whether a value that the axis reaches lies no further from the rows than they are spread."""
+        low, high = self._ends
+        if self.is_log:
+            return low * low / high <= cell <= high * high / low
+        return 2 * low - high <= cell <= 2 * high - low
 
     def moved(self, row: Row, cell: Fraction) -> Row:
         """Return the row with another value in the column. A time keeps its zone."""

@@ -71,8 +71,13 @@ class Marker:
         stride = math.ceil(len(questions.unknowns) / _MOST_UNKNOWNS)
         responses = [asked.response for asked in questions.unknowns[::stride]]
         if questions.wants_every_root:
-            return [(response, root) for response in responses for root in curve.roots(response)]
-        return [(response, curve.central_root(response)) for response in responses]
+            roots = [(response, root) for response in responses for root in curve.roots(response)]
+        else:
+            roots = [(response, curve.central_root(response)) for response in responses]
+        if unknown.degree == 1:
+            return roots
+        # A curve grows so fast beyond its rows that a far root would squash them flat.
+        return [(response, root) for response, root in roots if root.x is not None and across.is_near(root.x)]
 
     def _solutions(self, questions: Questions, across: Across, like: Row) -> tuple[Marks, list[Row]]:
         """Return the marks of the roots that are on the axis, and a row at each."""
