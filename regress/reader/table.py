@@ -133,7 +133,8 @@ class Table:
         conventions = self._settled(selection)
         if conventions.is_shown and not self.hints.decimal:
             columns = [wanted.column for wanted in selection.inputs if not wanted.is_time]
-            refuse_other_mark(self._sample(opening, heading), self.layout, columns, conventions.decimal)
+            sample = self._sample(opening, heading)
+            refuse_other_mark(sample, self.layout, columns, conventions.decimal, self.hints.missing)
         return heading
 
     def _sample(self, opening: Opening, heading: Heading) -> Sample:

@@ -255,6 +255,8 @@ class Tree:
             node = self.build(arguments[0])
             column = self.schema.name(node.inputs[0].column) if node.inputs else "COLUMN"
             return _made_by_miller(name, column, is_one_step=node.op == "cell" and len(arguments) == 1)
+        if name == "poly":
+            return "write a polynomial's powers out, as x and x^2, or give --poly"
         return f"no function {quoted(name)}; there are {', '.join(FUNCTIONS)}"
 
     def _time(self, function: str, argument: ast.expr, more: list[ast.expr]) -> Node:
