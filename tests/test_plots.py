@@ -475,5 +475,5 @@ def test_a_plot_without_matplotlib_says_so_before_reading(regress, monkeypatch):
 def test_a_far_root_of_a_curve_does_not_squash_the_rows(regress):
     data = "x,y\n" + "".join(f"{x},{x - x * x / 1000}\n" for x in range(1, 9))
     assert regress(data, "-p", 2, "--solve", 5, "--plot", "p.svg").out.count("\n") == 2
-    figure = drawn(io.StringIO(data), poly="2", solve="5")
+    figure = drawn(data, poly="2", solve="5")
     assert figure.axes[0].get_xlim()[1] < 10

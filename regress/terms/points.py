@@ -226,7 +226,7 @@ def _time_range(text: str, source: Input, day_first: dict[int, bool], schema: Sc
         except RegressError as error:
             raise UsageError(f"{error.message}; a step is a number of days, or is written as 3months is") from None
         return first_text, Range(step, _length(first, last, step), offset=clock - first)
-    raise UsageError("this is no date or time such as 2024-01-31, nor FIRST:LAST:STEP, as in 2024-01-01:2024-03-01:7")
+    raise UsageError("this is no date or time such as 2024-01-31, nor a range by days such as 2024-01-01:2024-03-01:7")
 
 
 def _by_months(first: Fraction, last: Fraction, months: int, offset: Fraction) -> Range:

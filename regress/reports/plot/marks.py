@@ -70,14 +70,16 @@ class Marker:
         curve = Curve(self._fit, unknown, self._interval, batch_of([like]), _ROOT_DIGITS)
         stride = math.ceil(len(questions.unknowns) / _MOST_UNKNOWNS)
         responses = [asked.response for asked in questions.unknowns[::stride]]
-        if questions.wants_every_root:
-            roots = [(response, root) for response in responses for root in curve.roots(response)]
-        else:
-            roots = [(response, curve.central_root(response)) for response in responses]
-        if unknown.degree == 1:
-            return roots
-        # A curve grows so fast beyond its rows that a far root would squash them flat.
-        return [(response, root) for response, root in roots if root.x is not None and across.is_near(root.x)]
+
+        def shown(response: Fraction) -> list[Root]:
+            """A curve grows so fast beyond its rows that a far root would squash them flat."""
+            roots = curve.roots(response) if questions.wants_every_root else [curve.central_root(response)]
+            near = [root for root in roots if root.x is not None and across.is_near(root.x)]
+            if unknown.degree == 1 or (questions.wants_every_root and not near):
+                return roots
+            return near
+
+        return [(response, root) for response in responses for root in shown(response)]
 
     def _solutions(self, questions: Questions, across: Across, like: Row) -> tuple[Marks, list[Row]]:
         """Return the marks of the roots that are on the axis, and a row at each."""
