@@ -41,6 +41,7 @@ def run(inputs: Sequence[object], report: Report, watch: Callable[[Data], None] 
 
 
 def _run(inputs: Sequence[object], report: Report, watch: Callable[[Data], None]) -> Outcome:
+    """As `run`, but input with no row at all is an error."""
     options = report.options
     notes = Notes(options.strict)
     if options.merge:

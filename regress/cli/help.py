@@ -1,6 +1,6 @@
 """What --help prints. The man page has the same examples and the same lines on terms."""
 
-from regress.options import OPTIONS, SECTIONS
+from regress.options import SECTIONS
 
 USAGE = "regress [OPTIONS] [FORMULA]... [FILE]..."
 EXAMPLES = {
@@ -25,13 +25,13 @@ def help_text() -> str:
     lines += [f"  {command:42}{purpose}" for command, purpose in EXAMPLES.items()]
     lines += ["", "Exact least squares. Prints each predictor's coefficient, then the intercept."]
     usages = []
-    for name, option in OPTIONS.items():
-        if name in SECTIONS:
-            lines.append(f"{SECTIONS[name]}:")
-        usages.append(option.usage)
-        if option.explanation:
-            lines.append(f"  {'  '.join(usages):32}{option.explanation}")
-            usages = []
+    for title, options in SECTIONS.items():
+        lines.append(f"{title}:")
+        for option in options:
+            usages.append(option.usage)
+            if option.explanation:
+                lines.append(f"  {'  '.join(usages):32}{option.explanation}")
+                usages = []
     lines.append(f"  {'  '.join([*usages, '-h, --help', '--version'])}")
     lines.append("Terms and formulas (man regress has more):")
     lines += [f"  {terms:32}{meaning}" for terms, meaning in TERMS.items()]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from regress import __version__
 from regress.cli.help import EXAMPLES, TERMS, USAGE
-from regress.options import OPTIONS, SECTIONS
+from regress.options import SECTIONS
 from regress.statistics.catalogue import STATISTICS
 
 _DESCRIPTION = [
@@ -55,10 +55,11 @@ def man_page() -> str:
 
 def _options() -> Iterator[str]:
     yield ".SH OPTIONS"
-    for name, option in OPTIONS.items():
-        if name in SECTIONS:
-            yield f".SS {SECTIONS[name]}"
-        yield from _entries({option.usage: f"{option.details} May be repeated." if option.repeats else option.details})
+    for title, options in SECTIONS.items():
+        yield f".SS {title}"
+        for option in options:
+            details = f"{option.details} May be repeated." if option.repeats else option.details
+            yield from _entries({option.usage: details})
     yield from _entries({"-h, --help": "Print a short list of the options.", "--version": "Print the version."})
 
 

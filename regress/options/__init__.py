@@ -16,8 +16,6 @@ from regress.statistics.catalogue import STATISTICS
 from regress.terms.choose import Request
 from regress.terms.several import Chosen, choose_all, may_be_several
 
-SECTIONS = {"delimiter": "Input", "y": "Model", "names": "Output"}  # each starts at that option
-
 
 class Options:
     """Of one run. A flag that is not given is False, an option that repeats is (), and any other is None."""
@@ -276,3 +274,12 @@ class Options:
 
 
 OPTIONS: dict[str, Option[object]] = {name: each for name, each in vars(Options).items() if isinstance(each, Option)}
+
+
+def _section(first: str, last: str) -> list[Option[object]]:
+    """The options from one to the other, as `Options` has them."""
+    names = list(OPTIONS)
+    return [OPTIONS[name] for name in names[names.index(first) : names.index(last) + 1]]
+
+
+SECTIONS = {"Input": _section("delimiter", "jobs"), "Model": _section("y", "hac"), "Output": _section("names", "quiet")}

@@ -34,7 +34,8 @@ def chosen(options: Options, default: type[Report] = Coefficients) -> Report:
     flag = next((flag for flag in _REPORTS if flag in options.given and flag not in default.takes), None)
     report = _class_of(flag)(options) if flag else default(options)
     refuse_pairs(report.flag, report.excludes, options.given)
-    for option in sorted(options.given & OUTPUT_OPTIONS - {report.flag} - _taken(report)):
+    heeded = {report.flag, *_taken(report)}
+    for option in sorted((options.given & OUTPUT_OPTIONS) - heeded):
         if option in ("--level", "--title", "--xlabel", "--ylabel") or not flag:
             raise UsageError(f"{option} needs {_one_of(_takers(option))}")
         refuse_pairs(flag, [option], options.given)

@@ -1,7 +1,5 @@
 """--anova: a line for each term, added in order, and one for the residuals."""
 
-from itertools import chain
-
 from regress.core.batch import Data
 from regress.core.notes import Notes
 from regress.core.shelf import Shelf
@@ -31,7 +29,8 @@ def _block(design: Design, table: FitTable) -> Block:
     """A table has one row for a group, and this has a line for each of its terms."""
     terms = [line.name for line in anova(design, None)]
     keys = [[text for text in texts for _ in terms] for texts in table.keys]
-    columns = [*map(listed_values, table.columns[len(design.names) :])]
-    by_field = (columns[field :: len(_FIELDS)] for field in range(len(_FIELDS)))
-    values = [[*chain.from_iterable(zip(*of_each_term))] for of_each_term in by_field]
-    return Block([*keys, terms * len(table.counts)], values)
+    columns = iter(table.columns[len(design.names) :])  # After the coefficients come each term's fields in turn.
+    by_term = [{field: listed_values(next(columns)) for field in _FIELDS} for _ in terms]
+    groups = range(len(table.counts))
+    values = [[term[field][group] for group in groups for term in by_term] for field in _FIELDS]
+    return Block([*keys, terms * len(groups)], values)

@@ -71,6 +71,7 @@ def comparison(options: Options, by_label: dict[str, Fits], key: Key, groups: di
 
 
 def _compared(options: Options, label: str, fits: Fits, group: GroupFit) -> Compared:
+    """One model's column, with the usual statistics and any that were asked for."""
     model, fit = fits.model, group.fit
     if not fit:
         return Compared(label, model.response.name, group.n)

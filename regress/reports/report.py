@@ -6,7 +6,7 @@ from typing import ClassVar
 from regress.core.batch import Data, Dialect
 from regress.core.errors import NoData, UsageError
 from regress.core.notes import Notes
-from regress.options import OPTIONS, Options
+from regress.options import SECTIONS, Options
 from regress.options.clashes import refuse_pairs
 from regress.reports.outputs import Output
 from regress.solver.solution import Accuracy
@@ -23,8 +23,8 @@ CATEGORIES = "categories"
 # What a report of delimited numbers takes.
 DELIMITED = frozenset({"--names", "--digits", "--output-delimiter", "--plot"})
 
-_FROM_NAMES_ON = list(OPTIONS.values())[list(OPTIONS).index("names") :]
-OUTPUT_OPTIONS = frozenset(option.flags[-1] for option in _FROM_NAMES_ON) - {"--merge", "--quiet"}
+# A report must say which of these it takes. The other two in that section suit every report.
+OUTPUT_OPTIONS = frozenset(option.flags[-1] for option in SECTIONS["Output"]) - {"--merge", "--quiet"}
 
 
 class Report(ABC):  # noqa: B024 - each kind has its own abstract `values`

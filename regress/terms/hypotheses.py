@@ -58,6 +58,7 @@ def _each_term(names: CoefficientNames) -> list[Hypothesis]:
 
 
 def _hypothesis(text: str, names: CoefficientNames) -> Hypothesis:
+    """All the claims of one --test. Each must say something that those before it do not."""
     refuse_long(len(text))
     if max(accumulate(map(nesting, re.findall(TOKEN, text))), default=0) > limits.NESTING:
         raise UsageError(f"it is nested more deeply than the limit of {limits.NESTING}")
