@@ -8,7 +8,7 @@ that is the answer. The few other rows are left to `Forms.exact`.
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -18,9 +18,16 @@ from regress.core.quotients import nearest
 from regress.fast.digits import MOST_DIGITS, are_clear_of_ties
 from regress.statistics import ValueColumn
 from regress.statistics.forms import DesignRows, Forms
+from regress.terms.design import Span
 
 _GUARD_BITS = 81  # below a form's usual size: a double has 53, and about a row in a million is then left in doubt
+_LONG_BITS = 200
 _MEAN_ERROR = 4  # in units of the grid, as `LevelVectors.means` promises
+
+
+class _Shortened(NamedTuple):
+    vector: Limbs
+    dropped: int  # how many of its lowest parts are gone
 
 
 class NearestForms:
@@ -56,15 +63,17 @@ class NearestForms:
 
     def nearest(self, rows: DesignRows, which: int, digits: int | None) -> tuple[Floats, Flags]:
         """One form's doubles, and which of them are certain."""
-        vectors = cast(list[Limbs], rows.vectors)
-        error = sum(vector.size for vector in vectors)
+        spans = self._forms.fit.design.spans
+        vectors = [self._shortened(which, *both) for both in zip(spans, cast(list[Limbs], rows.vectors))]
+        error = sum(vector.size for vector, _ in vectors)
         extra_limbs = -(-error.bit_length() // BITS)  # so that the error stays below the grid
         grid = self._grid + BITS * extra_limbs
-        total = vectors[0].filled(0)
-        for span, vector, places in zip(self._forms.fit.design.spans, vectors, rows.places):
-            if table := self._table(which, span.places, grid, vector.scale):
+        total = vectors[0].vector.filled(0)
+        for span, (vector, dropped), places in zip(spans, vectors, rows.places):
+            if table := self._table(which, span.places, grid + BITS * dropped, vector.scale):
                 multiples = _looked_up(table, places - span.places.start, vector.length)
                 total += multiples * vector.numerators() if span.base else multiples
+        error += sum(dropped > 0 for _, dropped in vectors) << BITS * extra_limbs
         if rows.levels is not None:
             total += self._means[which].take(rows.levels).shifted(extra_limbs)
             error += _MEAN_ERROR << BITS * extra_limbs
@@ -72,6 +81,17 @@ class NearestForms:
         if digits:
             are_certain &= are_clear_of_ties(doubles, digits)
         return doubles, are_certain
+
+    def _shortened(self, which: int, span: Span, vector: Limbs) -> _Shortened:
+        """A long vector without the parts that together add less than one step of the grid, as a high power's do."""
+        if vector.size.bit_length() < _LONG_BITS:
+            return _Shortened(vector, 0)
+        unit = max(map(abs, self.multiples(which, span.places))) / vector.scale
+        spare_bits = unit.denominator.bit_length() - unit.numerator.bit_length() - 1 - self._grid
+        vector = vector.carried()
+        dropped = max(0, min(spare_bits // BITS, len(vector.parts) - 1))
+        size = (vector.size >> BITS * dropped) + 1
+        return _Shortened(Limbs(vector.parts[dropped:], vector.length, vector.bound, size, vector.scale), dropped)
 
     def multiples(self, which: int, places: range) -> Sequence[Fraction]:
         form = self._forms.forms[which]
