@@ -16,7 +16,7 @@ from inputs import dated_panel, write
 
 FOLDER, REGRESS, WORDS = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
 TARGET = 10
-GIVE_UP = 40  # times a plain fit
+GIVE_UP = 15  # times a plain fit
 BAD_USAGE = 2
 
 # Options in one list rule each other out. {} is the input.
