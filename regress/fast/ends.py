@@ -22,23 +22,25 @@ class Bounds(NamedTuple):
 
 
 def bounds(vectors: list[Limbs]) -> list[Bounds]:
-    """From the top part of each vector alone."""
-    tops = [vector.parts[-1] for vector in vectors]
-    if len(tops) > 1 and vectors[0].length < _SHORT:
-        table = np.array(tops)
-        lows, highs = table.min(axis=1).tolist(), table.max(axis=1).tolist()
-    else:
-        lows, highs = [int(top.min()) for top in tops], [int(top.max()) for top in tops]
-    return [*map(_with_lower_parts, vectors, lows, highs)]
+    """Exact for vectors of one part, and close for the others."""
+    if len(vectors) > 1 and vectors[0].length < _SHORT and all(len(vector.parts) == 1 for vector in vectors):
+        table = np.array([vector.parts[0] for vector in vectors])
+        return [Bounds(low, high, True) for low, high in zip(table.min(axis=1).tolist(), table.max(axis=1).tolist())]
+    return [*map(_bounds_of, vectors)]
 
 
-def _with_lower_parts(vector: Limbs, low: int, high: int) -> Bounds:
-    shift = BITS * (len(vector.parts) - 1)
-    if not shift:
-        return Bounds(low, high, True)
-    # No part exceeds the bound, so all the lower parts come to less than twice what the highest of them could.
-    slack = 2 * vector.bound << shift - BITS
-    return Bounds((low << shift) - slack, (high << shift) + slack, False)
+def _bounds_of(vector: Limbs) -> Bounds:
+    """From the top two parts, added in doubles."""
+    if len(vector.parts) == 1:
+        return Bounds(int(vector.parts[0].min()), int(vector.parts[0].max()), True)
+    *lower, second, top = vector.parts
+    heads = top * float(1 << BITS) + second
+    low, high = int(heads.min()), int(heads.max())
+    # No part exceeds the bound. So each of three roundings is below 2**-29 of it, and the lower parts come to less
+    # than twice what the highest of them could, which is 2**-22 of it.
+    slack = (vector.bound >> (BITS - 2)) + 1
+    shift = BITS * len(lower)
+    return Bounds((low - slack) << shift, (high + slack) << shift, False)
 
 
 def walks(vector: Limbs) -> tuple[Iterator[Tie], Iterator[Tie]]:
