@@ -56,6 +56,7 @@ ODD_LABELS = [
     "sub-total",
     '"TOTAL"',
     '"North Total "',
+    '"South total     "',
     "a Totals",
     "Total\xa0",
     "Average:",

@@ -16,6 +16,7 @@ from regress.reader.layout import Layout
 from regress.reader.rows import RowReader
 
 _COLON = ord(":")
+_BLANKS_PASSED = 4  # at the end of a quoted label, such as a line break. Any more are left to the row reader
 _LOWER_CASE = 0x20  # the bit that makes a letter lower case
 _NO_BREAK_SPACE = "\xa0".encode()
 
@@ -60,6 +61,12 @@ def _totals(text: Text, fields: Fields, column: int) -> Ints:
         last = text.at(ends, -1)
     elif (is_quoted := last == QUOTE).any():
         ends -= is_quoted
+        last = text.at(ends, -1)
+    for _ in range(_BLANKS_PASSED):
+        is_blank = (last <= SPACE) & ~is_empty
+        if not is_blank.any():
+            break
+        ends = ends - is_blank
         last = text.at(ends, -1)
     if ((last >= ord("0")) & (last <= ord("9"))).all():  # Row numbers, dates and most identifiers end so.
         return ends[:0]
