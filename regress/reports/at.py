@@ -38,6 +38,7 @@ class At(FittedReport):
         return Lines(names, Shelf(self._blocks(fits, notes)), fits.sums.dialect)
 
     def _blocks(self, fits: Fits, notes: Notes) -> Iterator[Block]:
+        """Each group's lines. A point that a fit does not determine gets NA, and one note for all the groups."""
         parsed = [(text, points(text, fits.model, fits.sums.dialect)) for text in self.options.at]
         unseen: set[str] = set()
 

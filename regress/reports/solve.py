@@ -59,6 +59,7 @@ class Solve(FittedReport):
             targets(options.solve, model, own_units=options.own_units)
 
     def values(self, data: Data | None, fits: Fits, notes: Notes) -> Lines | AddedColumns:
+        """A table's rows with their roots added, or else a line for each root of each value."""
         options, model, dialect = self.options, fits.model, fits.sums.dialect
         interval = options.wanted_interval()
         if self.has_table:

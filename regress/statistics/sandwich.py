@@ -115,7 +115,9 @@ class Sandwich:
 
 def _is_noise(variance: Fraction, classical_variance: Fraction | None) -> bool:
     """Whether the scores cancel in each cluster but for rounding, as do those of the clusters' own indicators."""
-    return abs(variance) <= _ROUNDING_SQUARED * (classical_variance or 0)
+    if classical_variance is None:
+        return variance == 0
+    return abs(variance) <= _ROUNDING_SQUARED * classical_variance
 
 
 class Sandwiches(NamedTuple):
