@@ -250,11 +250,7 @@ class Options:
 
     def models(self, schema: Schema) -> list[Chosen]:
         """Those that they ask for, of a table with these columns. Usually there is one."""
-        return choose_all(self.request(), self.formulas, self.y, schema)
-
-    def request(self) -> Request:
-        """What the models share."""
-        return Request(
+        shared = Request(
             predictors=self.x,
             poly=self.poly or 1,
             intercept=not self.no_intercept,
@@ -266,6 +262,7 @@ class Options:
             where=self.where,
             strict=self.strict,
         )
+        return choose_all(shared, self.formulas, self.y, schema)
 
     def hints(self) -> Hints:
         """What they say of the input."""

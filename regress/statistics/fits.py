@@ -99,8 +99,7 @@ class Fits:
         """
         fits_tell_more = bool(self.model.categories) or "cov" in statistics
         needs_fits = with_fits or (fits_tell_more and not columns_only)
-        may_stack = self._solved is None and self.model.keys and not needs_fits
-        if may_stack and repays(self.sums.sums.count, _GROUPS_FOR_STACKS):
+        if not needs_fits and self.has_many_groups:
             from regress.fast.stacks.groups import stacked_tables
 
             if tables := stacked_tables(self, statistics, digits):
